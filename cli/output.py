@@ -41,6 +41,21 @@ def print_result(arguments: Namespace, result: object, text: str) -> None:
         print(inert(text))
 
 
+class ProgressLine:
+    """For each stage, one line that is rewritten on a terminal, and at most twenty in a log."""
+
+    def __init__(self) -> None:
+        self._twentieths = 0
+
+    def __call__(self, text: str, step: int, steps: int) -> None:
+        is_last, twentieths = step >= steps, step * 20 // steps
+        if sys.stderr.isatty():
+            print(f"\r{text}", end="\n" if is_last else "", file=sys.stderr, flush=True)
+        elif twentieths > self._twentieths:
+            print(text, file=sys.stderr, flush=True)
+        self._twentieths = 0 if is_last else twentieths
+
+
 def details(fields: Mapping[str, object]) -> str:
     """A line for each field that has a value."""
     width = max(map(len, fields)) + 2

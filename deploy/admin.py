@@ -42,7 +42,7 @@ def administer(
     data: Path, task: Task[Arguments, Result], *given: Arguments.args, **named: Arguments.kwargs
 ) -> Result:
     configure_logging()
-    with _settings_of(data) as settings:
+    with settings_of(data) as settings:
         return with_core(settings, task, *given, **named)
 
 
@@ -60,7 +60,7 @@ def with_core(
 
 
 @contextmanager
-def _settings_of(data: Path) -> Iterator[Settings]:
+def settings_of(data: Path) -> Iterator[Settings]:
     """Those of the running installation, or else of a database started for the occasion."""
     missing = SetupError(f"There is no installation in {data}; run `myelin up`, or give --data")
     if not (data / "run").exists() and not installation.is_installation(data):

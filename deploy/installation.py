@@ -48,6 +48,12 @@ def holding(data: Path) -> Iterator[None]:
 
 def start_database(supervisor: Supervisor, data: Path) -> Environment:
     """The operator's settings, completed with a migrated database."""
+    if restoring_file(data).exists():
+        raise SetupError(f"A restore into {data} did not finish; run `myelin restore` again")
+    return migrated(data, reach_database(supervisor, data))
+
+
+def reach_database(supervisor: Supervisor, data: Path) -> Environment:
     programs = core_programs()
     environment = {
         name: value
@@ -55,29 +61,39 @@ def start_database(supervisor: Supervisor, data: Path) -> Environment:
         if name.startswith(PREFIX) and value and name != "MYELIN_TOKEN"
     }
     environment |= {"MYELIN_DATA": str(data), "MYELIN_GIT": str(programs / "git")}
-    # Once chosen, the place of the log must not change by a forgotten variable.
-    external = data / "external-database"
     if "MYELIN_DATABASE_URL" not in environment:
-        if external.exists():
+        # Once chosen, the place of the log must not change by a forgotten variable.
+        if _external_file(data).exists():
             raise SetupError(f"{data} uses an external database: set MYELIN_DATABASE_URL")
         urls = start_postgres(supervisor, programs, data)
         environment["MYELIN_DATABASE_URL"] = urls.application
         environment["MYELIN_DATABASE_OWNER_URL"] = urls.owner
+    return environment
 
+
+def migrated(data: Path, environment: Environment) -> Environment:
     settings = read_settings(environment)
     try:
         migrate(settings.database_url, settings.database_owner_url)
     except psycopg.Error as error:
         raise SetupError(f"The database cannot be used: {str(error).splitlines()[0]}") from None
     if not (data / "postgres").exists():
-        external.touch()
-    # Only migrations act as the owner.
-    environment.pop("MYELIN_DATABASE_OWNER_URL", None)
-    return environment
+        _external_file(data).touch()
+    # Only migrations and restores act as the owner.
+    return {name: value for name, value in environment.items() if "DATABASE_OWNER" not in name}
 
 
 def is_installation(data: Path) -> bool:
-    return (data / "postgres").exists() or (data / "external-database").exists()
+    return (data / "postgres").exists() or _external_file(data).exists()
+
+
+def restoring_file(data: Path) -> Path:
+    """It names the snapshot, from the start of a restore until the data is safe to serve."""
+    return data / "restoring"
+
+
+def _external_file(data: Path) -> Path:
+    return data / "external-database"
 
 
 def announce(data: Path, environment: Environment, url: str) -> None:

@@ -38,6 +38,10 @@ class Organisation(msgspec.Struct, frozen=True):
         """For example `ref("issue/issue", "DX-1")`."""
         return f"myelin://{self.name}/{kind}/{name}"
 
+    @property
+    def own_ref(self) -> str:
+        return self.ref("identity/organisation", self.name)
+
     def unref(self, kind: str, locator: str) -> str:
         """The name inside a ref of this kind. Anything that is not a ref is already a name."""
         parts = _REF.fullmatch(locator)

@@ -4,6 +4,8 @@ CREATE SCHEMA feed;
 
 CREATE TABLE log.installation (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    -- Tells its backups from another installation's.
+    id uuid NOT NULL DEFAULT gen_random_uuid(),
     -- Derived from the master key, so that a start with any other key is refused.
     master_key_check bytea NOT NULL
 );

@@ -1,6 +1,6 @@
 """Builds read models aside from the log and swaps them in, so that no read sees them half made."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from projections.parking import is_events_fault, project
 from projections.projection import CORE, Projection
@@ -24,16 +24,18 @@ async def outdated(database: Reader, projections: Collection[Projection]) -> lis
     ]
 
 
-async def rebuild(held: Held, projections: Collection[Projection]) -> int:
+async def rebuild(
+    held: Held, projections: Collection[Projection], report: Callable[[int], None] = lambda _: None
+) -> int:
     """Returns how many events were replayed. It is one transaction: a crash leaves no trace."""
     async with held.connection.transaction():
         await held.rows("SELECT pg_advisory_xact_lock(hashtext('myelin rebuild'))::text")
         await _create_aside(held, projections)
         reached: dict[str, int] = {}
-        await _replay(held, projections, reached)
+        await _replay(held, projections, reached, report)
         # The projector went on meanwhile. Hold it still, and catch up with it.
         await held.rows("LOCK TABLE feed.checkpoints IN EXCLUSIVE MODE")
-        await _replay(held, projections, reached)
+        await _replay(held, projections, reached, report)
         await _swap_in(held, projections)
     return sum(reached.values())
 
@@ -49,7 +51,12 @@ async def _create_aside(held: Held, projections: Collection[Projection]) -> None
             await execute(f"COMMENT ON TABLE {table} IS '{projection.fingerprint}'")
 
 
-async def _replay(held: Held, projections: Collection[Projection], reached: dict[str, int]) -> None:
+async def _replay(
+    held: Held,
+    projections: Collection[Projection],
+    reached: dict[str, int],
+    report: Callable[[int], None],
+) -> None:
     """Up to the group's checkpoints, which the other projections of the group share."""
     for org, progress in (await read_progress(held, CORE)).items():
         while (remaining := progress.checkpoint.position - reached.get(org, 0)) > 0:
@@ -63,6 +70,7 @@ async def _replay(held: Held, projections: Collection[Projection], reached: dict
                     raise
                 await project(held, projections, org, records, carefully=True)
             reached[org] = records[-1].position
+            report(sum(reached.values()))
 
 
 async def _swap_in(held: Held, projections: Collection[Projection]) -> None:

@@ -47,9 +47,15 @@ async def take_turn(core: Core, office: Reader) -> float:
     return seconds
 
 
-async def _fire_batch(session: Session) -> None:
+async def fire_overdue(core: Core, org: str) -> None:
+    while await _fire_batch(await core.operate(org)):
+        pass
+
+
+async def _fire_batch(session: Session) -> int:
     batch = await session.snapshot.read(read_due, session.org, datetime.now(UTC), MAX_BATCH)
     await asyncio.gather(*(_fire(session, due) for due in batch))
+    return len(batch)
 
 
 async def _fire(session: Session, due: DueTimer) -> None:

@@ -47,7 +47,7 @@ class Blobs:
 
     async def delete(self, org: str, blob: Blob) -> None:
         if blob.size > LARGEST_IN_DATABASE:
-            await asyncio.to_thread(self._shelf.delete, _shelf_name(org, blob))
+            await asyncio.to_thread(self._shelf.delete, shelf_name(org, blob.id))
         else:
             statement = "DELETE FROM log.blobs WHERE org = %s AND id = %s"
             await self._database.rows(statement, [org, blob.id])
@@ -56,12 +56,12 @@ class Blobs:
         with path.open("rb") as file:
             blob = _new_blob(hashlib.file_digest(file, "sha256").hexdigest(), size)
             file.seek(0)
-            self._shelf.put(_shelf_name(org, blob), file, size)
+            self._shelf.put(shelf_name(org, blob.id), file, size)
         return blob
 
     def _unshelve(self, org: str, blob: Blob, path: Path) -> None:
         with replacing(path) as file:
-            if not self._shelf.get(_shelf_name(org, blob), file):
+            if not self._shelf.get(shelf_name(org, blob.id), file):
                 raise MissingBlob(blob.id)
 
 
@@ -69,8 +69,8 @@ def _new_blob(sha256: str, size: int) -> Blob:
     return Blob(f"{sha256}-{secrets.token_hex(6)}", size)
 
 
-def _shelf_name(org: str, blob: Blob) -> str:
-    return f"{org}/{blob.id[:2]}/{blob.id}"
+def shelf_name(org: str, blob_id: str) -> str:
+    return f"{org}/{blob_id[:2]}/{blob_id}"
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -48,6 +48,15 @@ async def read_checkpoint(database: Reader, consumer: str, org: str) -> Checkpoi
     return Checkpoint(*rows[0]) if rows else Checkpoint()
 
 
+async def move_to_heads(database: Reader, consumer: str) -> None:
+    await database.rows(
+        "INSERT INTO feed.checkpoints SELECT %s, org, position, hash FROM log.heads"
+        " WHERE position > 0 ON CONFLICT (consumer, org)"
+        " DO UPDATE SET position = excluded.position, hash = excluded.hash",
+        [consumer],
+    )
+
+
 async def advance(
     database: Reader, consumer: str, org: str, old: Checkpoint, new: Checkpoint
 ) -> None:

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 
+import psycopg
 import structlog
 
 from store.database import Database, Held, Reader
@@ -37,6 +38,12 @@ async def elected(database: Database, office: str) -> AsyncIterator[Held]:
         while await held.rows(claim, [_LOCK_CLASS, office]) != [(True,)]:  # noqa: ASYNC110
             await asyncio.sleep(RETRY_SECONDS)
         yield held
+
+
+def occupy(connection: psycopg.Connection[Any], office: str) -> None:
+    """Keeps anyone else from being elected until the connection closes."""
+    claim = "SELECT pg_advisory_lock(%s::integer, hashtext(%s) & 2147483647)"
+    connection.execute(claim, [_LOCK_CLASS, office])
 
 
 async def is_filled(database: Reader, office: str) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from domain.sealed import Sealed
+from store.key_mirrors import KEY, marker_of
 from store.shelves import Shelf, get_bytes, put_bytes
 
 NONCE_BYTES = 12
@@ -68,7 +69,7 @@ class Keyring:
     async def create(self, org: str) -> Key:
         """Returns once the key is durable, and so may be used by an event."""
         identity, secret = secrets.token_hex(8), secrets.token_bytes(32)
-        name = f"{org}/{identity}.key"
+        name = f"{org}/{identity}{KEY}"
         wrapped = _encrypt(self._wrapper, secret, name)
         await asyncio.to_thread(put_bytes, self._shelf, name, wrapped)
         return Key(identity, secret)
@@ -85,9 +86,9 @@ class Keyring:
 
     def _read(self, org: str, identity: str) -> Key | None:
         # The marker is written before the key is deleted, so it is read after.
-        name = f"{org}/{identity}.key"
+        name = f"{org}/{identity}{KEY}"
         wrapped = get_bytes(self._shelf, name)
-        if get_bytes(self._shelf, f"{org}/{identity}.erased") is not None:
+        if get_bytes(self._shelf, marker_of(name)) is not None:
             return None
         if wrapped is None:
             raise MissingKey(name)

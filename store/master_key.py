@@ -4,16 +4,27 @@ import base64
 import binascii
 import hmac
 import secrets
+from pathlib import Path
 
 from store.database import Database
 from store.settings import Settings, SetupError
 from store.shelves import replacing
 
 KEY_BYTES = 32
+MASTER_KEY_FILE = "master.key"
+
+
+def generated_key_path(settings: Settings) -> Path:
+    return settings.data_dir / "keyring" / MASTER_KEY_FILE
+
+
+def check_value(encoded_key: str) -> bytes:
+    """Tells one master key from another, and reveals neither."""
+    return hmac.digest(_decode(encoded_key), b"check", "sha256")
 
 
 async def load_master_key(settings: Settings, database: Database) -> bytes:
-    path = settings.data_dir / "keyring" / "master.key"
+    path = generated_key_path(settings)
     read_check = "SELECT master_key_check FROM log.installation"
     if not settings.master_key and not path.exists():
         if await database.rows(read_check):
@@ -21,15 +32,15 @@ async def load_master_key(settings: Settings, database: Database) -> bytes:
         with replacing(path) as file:
             file.write(base64.b64encode(secrets.token_bytes(KEY_BYTES)) + b"\n")
 
-    key = _decode(settings.master_key or path.read_text())
-    check = hmac.digest(key, b"check", "sha256")
+    encoded = settings.master_key or path.read_text()
+    check = check_value(encoded)
     await database.rows(
         "INSERT INTO log.installation (master_key_check) VALUES (%s) ON CONFLICT DO NOTHING",
         [check],
     )
     if await database.rows(read_check) != [(check,)]:
         raise SetupError("The master key is not the one that this database was written with")
-    return key
+    return _decode(encoded)
 
 
 def _decode(text: str) -> bytes:

@@ -1,6 +1,8 @@
 """Brings a database to this release's schema."""
 
+from collections.abc import Collection
 from importlib.resources import files
+from typing import Any
 
 import psycopg
 from psycopg import sql
@@ -18,24 +20,33 @@ _GRANTS = """
 """
 
 
+def known_migrations() -> list[str]:
+    return sorted(file.name for file in files("migrations").iterdir() if file.name.endswith(".sql"))
+
+
+def applied_migrations(connection: psycopg.Connection[Any]) -> list[str]:
+    if connection.execute("SELECT to_regclass('log.migrations')").fetchone() == (None,):
+        return []
+    return sorted(name for (name,) in connection.execute("SELECT name FROM log.migrations"))
+
+
+def apply_migrations(connection: psycopg.Connection[Any], wanted: Collection[str]) -> None:
+    connection.execute("SELECT pg_advisory_xact_lock(hashtext('myelin migrations'))")
+    # Asked first, so that a role with no right to migrate can start on a current database.
+    applied = set(applied_migrations(connection))
+    if not applied:
+        connection.execute("CREATE SCHEMA log")
+        connection.execute("CREATE TABLE log.migrations (name text PRIMARY KEY)")
+    if unknown := applied - set(wanted):
+        raise SetupError(f"A newer Myelin wrote this database ({max(unknown)}); upgrade first")
+    for name in sorted(set(wanted) - applied):
+        connection.execute((files("migrations") / name).read_text())
+        connection.execute("INSERT INTO log.migrations VALUES (%s)", [name])
+
+
 def migrate(application_url: str, owner_url: str | None) -> None:
-    scripts = {
-        script.name: script.read_text()
-        for script in files("migrations").iterdir()
-        if script.name.endswith(".sql")
-    }
     with psycopg.connect(owner_url or application_url) as connection:
-        connection.execute("SELECT pg_advisory_xact_lock(hashtext('myelin migrations'))")
-        # Asked first, so that a role with no right to migrate can start on a current database.
-        if connection.execute("SELECT to_regclass('log.migrations')").fetchone() == (None,):
-            connection.execute("CREATE SCHEMA log")
-            connection.execute("CREATE TABLE log.migrations (name text PRIMARY KEY)")
-        applied = {name for (name,) in connection.execute("SELECT name FROM log.migrations")}
-        if unknown := applied - scripts.keys():
-            raise SetupError(f"A newer Myelin wrote this database ({max(unknown)}); upgrade first")
-        for name in sorted(scripts.keys() - applied):
-            connection.execute(scripts[name])
-            connection.execute("INSERT INTO log.migrations VALUES (%s)", [name])
+        apply_migrations(connection, known_migrations())
         if owner_url:
             with psycopg.connect(application_url) as application:
                 role = sql.Identifier(application.info.user)

@@ -5,12 +5,14 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Protocol
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from store.settings import SetupError
+from store.settings import Settings, SetupError
+
+DRAFT_PREFIX = ".draft-"
 
 
 class Shelf(Protocol):
@@ -23,6 +25,9 @@ class Shelf(Protocol):
     def delete(self, name: str) -> None:
         """Succeeds also if there is no such file."""
 
+    def sizes(self, folder: str = "") -> dict[str, int]:
+        """Every whole file at any depth, by name. A folder ends with a slash."""
+
 
 def put_bytes(shelf: Shelf, name: str, content: bytes) -> None:
     shelf.put(name, io.BytesIO(content), len(content))
@@ -33,6 +38,14 @@ def get_bytes(shelf: Shelf, name: str) -> bytes | None:
     return buffer.getvalue() if shelf.get(name, buffer) else None
 
 
+def keyring_shelf(settings: Settings) -> Shelf:
+    return open_shelf(settings.keyring_url, settings.data_dir / "keyring")
+
+
+def blob_shelf(settings: Settings) -> Shelf:
+    return open_shelf(settings.s3_url, settings.data_dir / "blobs")
+
+
 def open_shelf(url: str | None, directory: Path) -> Shelf:
     return BucketShelf(url) if url else DirectoryShelf(directory)
 
@@ -40,8 +53,8 @@ def open_shelf(url: str | None, directory: Path) -> Shelf:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A private file that takes the path's place, durably, if the block completes."""
-    _make_directory(path.parent)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    make_directory(path.parent)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=DRAFT_PREFIX)
     try:
         with open(descriptor, "wb") as file:
             yield file
@@ -51,17 +64,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     except BaseException:
         os.unlink(draft)
         raise
-    _sync_directory(path.parent)
+    sync_directory(path.parent)
 
 
-def _make_directory(directory: Path) -> None:
+def make_directory(directory: Path) -> None:
     if not directory.is_dir():
-        _make_directory(directory.parent)
+        make_directory(directory.parent)
         directory.mkdir(mode=0o700, exist_ok=True)
-        _sync_directory(directory.parent)
+        sync_directory(directory.parent)
 
 
-def _sync_directory(directory: Path) -> None:
+def sync_directory(directory: Path) -> None:
     descriptor = os.open(directory, os.O_DIRECTORY)
     try:
         os.fsync(descriptor)
@@ -90,7 +103,20 @@ class DirectoryShelf:
         path = self._root / name
         if path.exists():
             path.unlink(missing_ok=True)
-            _sync_directory(path.parent)
+            sync_directory(path.parent)
+
+    def sizes(self, folder: str = "") -> dict[str, int]:
+        found = {}
+        for path in (self._root / folder).rglob("*"):
+            with suppress(FileNotFoundError):
+                if not path.name.startswith(DRAFT_PREFIX) and path.is_file():
+                    found[str(path.relative_to(self._root))] = path.stat().st_size
+        return found
+
+    def sweep_drafts(self) -> None:
+        """Removes what a killed writer left. Only for someone who knows that none is writing."""
+        for path in self._root.rglob(f"{DRAFT_PREFIX}*"):
+            path.unlink()
 
 
 class BucketShelf:
@@ -133,3 +159,7 @@ class BucketShelf:
 
     def delete(self, name: str) -> None:
         self._client.remove_object(self._bucket, name)
+
+    def sizes(self, folder: str = "") -> dict[str, int]:
+        listed = self._client.list_objects(self._bucket, prefix=folder, recursive=True)
+        return {each.object_name: each.size or 0 for each in listed if each.object_name}

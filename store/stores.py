@@ -12,7 +12,7 @@ from store.git.program import Git
 from store.keyring import Keyring
 from store.master_key import load_master_key
 from store.settings import Settings
-from store.shelves import open_shelf
+from store.shelves import blob_shelf, keyring_shelf
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ async def open_stores(settings: Settings, cache: str = "git") -> AsyncIterator[S
     data = settings.data_dir
     async with Database(settings.database_url, settings.database_max_connections) as database:
         master_key = await load_master_key(settings, database)
-        keyring = Keyring(open_shelf(settings.keyring_url, data / "keyring"), master_key)
-        blobs = Blobs(database, open_shelf(settings.s3_url, data / "blobs"))
+        keyring = Keyring(keyring_shelf(settings), master_key)
+        blobs = Blobs(database, blob_shelf(settings))
         git = Git(settings.git)
         repositories = RepositoryCache(data / "cache" / cache, git, blobs)
         yield Stores(settings, database, keyring, blobs, git, repositories)

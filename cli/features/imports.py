@@ -14,7 +14,7 @@ import msgspec
 
 from cli.connection import Connection, connect
 from cli.derived import add_verb, required_project, send
-from cli.output import inert, print_result
+from cli.output import ProgressLine, inert, print_result
 from cli.verbs import Verbs
 from client.api import ApiError
 from domain.errors import Invalid, TooLarge
@@ -99,7 +99,7 @@ def _users(arguments: Namespace) -> list[str]:
 def _send_batches(connection: Connection, arguments: Namespace, plan: Plan) -> Iterator[Report]:
     job, key = arguments.job, _key_digest(arguments)
     print(f"Importing {_counted(plan.total, 'issue')} as job {job}", file=sys.stderr)
-    issues = links = 0
+    issues, links, show_progress = 0, 0, ProgressLine()
     try:
         for index, batch in enumerate(plan.batches):
             fields = msgspec.structs.asdict(batch)
@@ -107,18 +107,10 @@ def _send_batches(connection: Connection, arguments: Namespace, plan: Plan) -> I
             yield connection.client.call(IMPORT_BATCH, request, key and f"import {key} {index}")
             issues, links = issues + len(batch.records), links + len(batch.links)
             text = f"{issues:,} of {plan.total:,} issues" + (f", {links:,} links" if links else "")
-            _show_progress(text, index + 1, len(plan.batches))
+            show_progress(text, index + 1, len(plan.batches))
     except (ApiError, KeyboardInterrupt):
         print(f"\nStopped. To resume, run it again with --job {job}", file=sys.stderr)
         raise
-
-
-def _show_progress(text: str, step: int, steps: int) -> None:
-    """One line that is rewritten on a terminal, and at most twenty lines in a log."""
-    if sys.stderr.isatty():
-        print(f"\r{text}", end="\n" if step == steps else "", file=sys.stderr, flush=True)
-    elif step * 20 // steps > (step - 1) * 20 // steps:
-        print(text, file=sys.stderr, flush=True)
 
 
 def _counted(count: int, noun: str) -> str:

@@ -3,17 +3,16 @@
 The server's modules are imported only when one of them runs, to keep client verbs quick.
 """
 
-import os
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from cli.layout import Group
+from cli.operator import add_operator_verb
 from cli.output import inert, print_json, print_table
 from cli.verbs import Verbs
-from domain.errors import Refusal
 
 DEFAULT_PORT = 7420
 
@@ -24,11 +23,7 @@ PROJECTION_VERBS = Group("projection", "Inspect and rebuild the read models")
 
 
 def add_verbs(verbs: Verbs) -> None:
-    def add(path: str, description: str, run: Callable[[Path, Namespace], None]) -> ArgumentParser:
-        parser = verbs.add(path, description, lambda arguments: _run(run, arguments))
-        where = "The installation's directory (MYELIN_DATA; default: ~/.local/share/myelin)"
-        parser.add_argument("--data", metavar="DIR", default=SUPPRESS, help=where)
-        return parser
+    add = partial(add_operator_verb, verbs)
 
     def for_a_person(parser: ArgumentParser) -> ArgumentParser:
         parser.add_argument("name", metavar="NAME")
@@ -53,19 +48,6 @@ def add_verbs(verbs: Verbs) -> None:
     listing.add_argument("--json", action="store_true", default=SUPPRESS)
     rebuild = add("projection rebuild", "Rebuild read models from the log", _rebuild)
     rebuild.add_argument("name", metavar="NAME", nargs="?", help="Default: all of them")
-
-
-def _run(run: Callable[[Path, Namespace], None], arguments: Namespace) -> None:
-    from store.settings import SetupError
-
-    share = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
-    data = getattr(arguments, "data", None) or os.environ.get("MYELIN_DATA") or share / "myelin"
-    try:
-        run(Path(data).expanduser().resolve(), arguments)
-    except BrokenPipeError:
-        raise
-    except (SetupError, OSError) as error:
-        raise Refusal(str(error)) from None
 
 
 def _up(data: Path, arguments: Namespace) -> None:

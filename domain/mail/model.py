@@ -37,7 +37,11 @@ class MailDue(Event, frozen=True, tag="mail.message.due"):
     person: str
 
 
-MailEvent = MailChosen | MailClaimed | MailDeferred | MailDue
+class MailPassedOver(Event, frozen=True, tag="mail.backlog.passed_over"):
+    """What is in the inbox by now may have been sent, though the log does not say so."""
+
+
+MailEvent = MailChosen | MailClaimed | MailDeferred | MailDue | MailPassedOver
 
 
 def evolve(mailbox: Mailbox, event: MailEvent, record: Record) -> Mailbox:
@@ -55,6 +59,8 @@ def evolve(mailbox: Mailbox, event: MailEvent, record: Record) -> Mailbox:
             )
         case MailDue():
             return replace(mailbox, is_waiting=False)
+        case MailPassedOver():
+            return replace(mailbox, through=record.position)
 
 
 MAILBOX = StreamKind("mailbox", MailEvent, Mailbox(), evolve)

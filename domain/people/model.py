@@ -54,7 +54,13 @@ class SessionsEnded(Event, frozen=True, tag="identity.user.sessions_ended"):
     id: str
 
 
-PeopleEvent = UserAdded | RoleChanged | UserDeactivated | UserReactivated | SessionsEnded
+class CredentialsEnded(Event, frozen=True, tag="identity.user.credentials_ended"):
+    id: str
+
+
+PeopleEvent = (
+    UserAdded | RoleChanged | UserDeactivated | UserReactivated | SessionsEnded | CredentialsEnded
+)
 
 
 def evolve(people: Register[Person], event: PeopleEvent, record: Record) -> Register[Person]:
@@ -69,6 +75,8 @@ def evolve(people: Register[Person], event: PeopleEvent, record: Record) -> Regi
             person = replace(people[event.id], active=True)
         case SessionsEnded():
             person = replace(people[event.id], sessions_since=record.position)
+        case CredentialsEnded():
+            person = replace(people[event.id], credentials_since=record.position)
     return people.put(person)
 
 
