@@ -27,10 +27,14 @@ class Projection:
     apply: Callable[[Held, str, Sequence[Record]], Awaitable[None]]
     # Raise it when `apply` changes meaning. That, or a changed table, makes the projector rebuild.
     revision: int = 1
+    # Statements that only queries gain from. A rebuild runs them last, and a replay never.
+    for_queries: str = ""
 
     @property
     def fingerprint(self) -> str:
-        return sha256(msgspec.json.encode([self.revision, self.tables])).hexdigest()
+        return sha256(
+            msgspec.json.encode([self.revision, self.tables, self.for_queries])
+        ).hexdigest()
 
 
 def as_json(rows: Iterable[object]) -> str:

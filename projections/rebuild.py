@@ -33,6 +33,8 @@ async def rebuild(
         await _create_aside(held, projections)
         reached: dict[str, int] = {}
         await _replay(held, projections, reached, report)
+        for projection in projections:
+            await held.connection.execute(projection.for_queries)
         # The projector went on meanwhile. Hold it still, and catch up with it.
         await held.rows("LOCK TABLE feed.checkpoints IN EXCLUSIVE MODE")
         await _replay(held, projections, reached, report)

@@ -12,7 +12,7 @@ from store.database import Held, Reader
 APPENDED_CHANNEL = "myelin_appended"
 PAGE_SIZE = 2000
 
-_COLUMNS = ", ".join(Record.__struct_fields__)
+COLUMNS = ", ".join(Record.__struct_fields__)
 
 
 class Head(NamedTuple):
@@ -46,6 +46,12 @@ async def find_organisation(database: Reader, name: str) -> Organisation | None:
         return None
     rows = await database.rows("SELECT org, name FROM log.heads WHERE name = %s", [name.lower()])
     return Organisation(*rows[0]) if rows else None
+
+
+async def read_head(database: Reader, org: str) -> Head:
+    statement = "SELECT position, hash, access_position FROM log.heads WHERE org = %s"
+    (row,) = await database.rows(statement, [org])
+    return Head(*row)
 
 
 async def lock_head(transaction: Held, org: str) -> Head:
@@ -82,7 +88,7 @@ async def read_receipts(database: Reader, ids: Sequence[str]) -> dict[str, Recei
 
 async def read_log(database: Reader, org: str, after: int, limit: int = PAGE_SIZE) -> list[Record]:
     rows = await database.rows(
-        f"SELECT {_COLUMNS} FROM log.events"
+        f"SELECT {COLUMNS} FROM log.events"
         " WHERE org = %s AND position > %s::bigint AND position <= %s::bigint ORDER BY position",
         [org, after, after + limit],
     )
@@ -94,7 +100,7 @@ async def read_within(
 ) -> list[Record]:
     """The events between two positions, ending with the one that brings their data to a size."""
     rows = await database.rows(
-        f"SELECT {_COLUMNS} FROM ("
+        f"SELECT {COLUMNS} FROM ("
         "SELECT *, sum(octet_length(data)) OVER (ORDER BY position) AS so_far FROM log.events"
         " WHERE org = %s AND position > %s::bigint AND position <= %s::bigint"
         ") AS sized WHERE so_far - octet_length(data) < %s::integer ORDER BY position",
@@ -108,7 +114,7 @@ async def read_named(
 ) -> list[Record]:
     """The events with those names between two positions, and the last whatever its name."""
     rows = await database.rows(
-        f"SELECT {_COLUMNS} FROM log.events WHERE org = %(org)s"
+        f"SELECT {COLUMNS} FROM log.events WHERE org = %(org)s"
         " AND position > %(after)s::bigint AND position <= %(until)s::bigint"
         " AND (name = ANY(%(names)s) OR position = %(until)s::bigint) ORDER BY position",
         {"org": org, "names": list(names), "after": after, "until": until},
@@ -119,7 +125,7 @@ async def read_named(
 async def read_stream(database: Reader, org: str, stream: str, after: int) -> list[Record]:
     """Up to a page of the events that follow a version."""
     rows = await database.rows(
-        f"SELECT {_COLUMNS} FROM log.events WHERE org = %s AND stream = %s"
+        f"SELECT {COLUMNS} FROM log.events WHERE org = %s AND stream = %s"
         " AND version > %s::integer AND version <= %s::integer ORDER BY version",
         [org, stream, after, after + PAGE_SIZE],
     )
@@ -128,7 +134,7 @@ async def read_stream(database: Reader, org: str, stream: str, after: int) -> li
 
 async def read_last(database: Reader, org: str, stream: str) -> Record | None:
     rows = await database.rows(
-        f"SELECT {_COLUMNS} FROM log.events WHERE org = %s AND stream = %s"
+        f"SELECT {COLUMNS} FROM log.events WHERE org = %s AND stream = %s"
         " ORDER BY version DESC LIMIT 1",
         [org, stream],
     )

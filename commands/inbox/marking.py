@@ -31,7 +31,7 @@ from domain.inbox.operations import (
     ReadAll,
     SnoozeItem,
 )
-from domain.inbox.times import read_until
+from domain.times import read_until
 
 IDS_PER_EVENT = 5000
 

@@ -5,6 +5,7 @@ from functools import partial
 from commands.core import Core
 from deploy.processes.running import run_process
 from domain.discovery import declared_in, modules_in
+from runners.audit import run_witness
 from runners.egress import Guard
 from runners.merges import watch_merges
 from runners.reactors import Reactor, run_reactors
@@ -31,6 +32,7 @@ async def serve(settings: Settings) -> None:
             "relay": partial(run_relay, stores.database, settings.nats_url),
             "remotes": partial(watch_remotes, core, guard),
             "merges": partial(watch_merges, core),
+            "witness": partial(run_witness, stores),
             "sweeper": partial(run_sweeper, stores),
         }
         for name, duty in duties.items():

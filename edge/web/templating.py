@@ -1,7 +1,9 @@
 """The Jinja environment, and the filters that pages share."""
 
+import json
 import secrets
 from datetime import UTC, datetime
+from functools import partial
 from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -37,6 +39,7 @@ environment = Environment(
 )
 environment.filters |= {
     "ago": _ago,
+    "indented_json": partial(json.dumps, indent=2, ensure_ascii=False),
     "linked": render_plain,
     "markdown": render_markdown,
     "quote": quote,

@@ -35,13 +35,7 @@ _TABLES = {
             marks bigint[] NOT NULL,
             org text COLLATE "C" NOT NULL
         );
-        CREATE INDEX ON issue_lanes (position);
-        CREATE INDEX ON issue_lanes (lane, created, position);
-        CREATE INDEX ON issue_lanes (lane, updated, position);
-        CREATE INDEX ON issue_lanes (lane, priority, position);
-        CREATE INDEX ON issue_lanes (lane, due, position);
-        -- Plan for the longest lane. For an average one, reading and sorting it all looks cheap.
-        ALTER TABLE issue_lanes ALTER lane SET (n_distinct = 1)
+        CREATE INDEX ON issue_lanes (position)
     """,
     "issue_counts": """
         CREATE TABLE issue_counts (
@@ -51,6 +45,15 @@ _TABLES = {
         ) WITH (fillfactor = 50)
     """,
 }
+
+_FOR_QUERIES = """
+    CREATE INDEX ON issue_lanes (lane, created, position);
+    CREATE INDEX ON issue_lanes (lane, updated, position);
+    CREATE INDEX ON issue_lanes (lane, priority, position);
+    CREATE INDEX ON issue_lanes (lane, due, position);
+    -- Plan for the longest lane. For an average one, reading and sorting it all looks cheap.
+    ALTER TABLE issue_lanes ALTER lane SET (n_distinct = 1)
+"""
 
 _WRITE = """
     WITH changed AS (
@@ -119,6 +122,11 @@ async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
         changed.append({**row, "marks": list(map(mark, facets)), **ranks_of(issue)})
     grown = msgspec.json.encode({each: count for each, count in growth.items() if count}).decode()
     await database.rows(_WRITE, {"org": org, "issues": as_json(changed), "growth": grown})
+    # Or whether an empty lane had a row would depend on where the batches fell.
+    if shrunk := [each for each, count in growth.items() if count < 0]:
+        await database.rows(
+            "DELETE FROM issue_counts WHERE lane = ANY(%s::uuid[]) AND issues = 0", [shrunk]
+        )
 
 
-ISSUES = Projection("issues", ISSUE, _TABLES, _apply, revision=2)
+ISSUES = Projection("issues", ISSUE, _TABLES, _apply, revision=2, for_queries=_FOR_QUERIES)

@@ -90,6 +90,7 @@ def test_a_backup_taken_among_writes_restores_whole_after_a_killed_restore(
         assert "Too late" not in titles
         assert back.get("/search", query="backup")["items"]
         assert back.post("/projects/DX/issues", title="After")["key"] == f"DX-{len(titles) + 1}"
+        assert back.post("/audit/verification")["fault"] is None
         clone = WorkTree.clone(back.remote("platform/api"), tmp_path / "clone")
         clone.git("fsck", "--strict", "--full")
         work.git("merge-base", "--is-ancestor", clone.git("rev-parse", "HEAD"), "HEAD")

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from domain.errors import Invalid
-from domain.inbox.times import read_until
+from domain.times import read_until
 from tests.support.inbox import backlinks, file, inbox, page_of, say, unread
 from tests.support.pulls import Team
 from tests.support.server import eventually

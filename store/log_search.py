@@ -1,0 +1,55 @@
+"""Finds events by who, what and when. It walks the log, since an index would slow every write."""
+
+from datetime import datetime
+
+import msgspec
+
+from domain.events import Record
+from store.database import Reader
+from store.log import COLUMNS
+
+_CONDITIONS = {
+    "actor": "actor = %(actor)s",
+    "delegator": "delegator = %(delegator)s",
+    "event": "starts_with(name || '.', %(event)s || '.')",
+    # Parts, such as comments and branches, are named by their whole and a colon.
+    "subject": "(subject = %(subject)s OR starts_with(subject, %(subject)s || ':'))",
+    "since": "at >= %(since)s",
+    "until": "at <= %(until)s",
+    "position": "position >= %(position)s::bigint"
+    " AND (position = %(position)s::bigint OR cause = %(position)s::bigint::text)",
+}
+
+
+class Wanted(msgspec.Struct, omit_defaults=True):
+    actor: str | None = None
+    delegator: str | None = None
+    event: str | None = None
+    subject: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    position: int | None = None
+
+
+async def search_log(
+    database: Reader, org: str, wanted: Wanted, before: int, limit: int
+) -> list[Record]:
+    """Newest first."""
+    given = {k: v for k, v in msgspec.structs.asdict(wanted).items() if v is not None}
+    conditions = "".join(f" AND {_CONDITIONS[name]}" for name in given)
+    rows = await database.rows(
+        f"SELECT {COLUMNS} FROM log.events WHERE org = %(org)s AND position < %(before)s::bigint"
+        f"{conditions} ORDER BY position DESC LIMIT {limit:d}",
+        {**given, "org": org, "before": before},
+    )
+    return [Record(*row) for row in rows]
+
+
+async def read_whatever_follows(database: Reader, org: str, after: int, limit: int) -> list[Record]:
+    """For a log that may have gaps, or run past its head."""
+    rows = await database.rows(
+        f"SELECT {COLUMNS} FROM log.events WHERE org = %s AND position > %s::bigint"
+        f" ORDER BY position LIMIT {limit:d}",
+        [org, after],
+    )
+    return [Record(*row) for row in rows]
