@@ -4,9 +4,14 @@ from datetime import datetime
 from typing import Protocol
 
 from domain.access import BUILT_IN, Access, Directory
+from domain.agents.authority import RUN_CREDENTIALS, RunCredential
+from domain.agents.granting import grant, why_void
+from domain.agents.model import AGENTS
+from domain.agents.runs import RUN
 from domain.chat.rooms import ROOMS
 from domain.errors import Unauthenticated
 from domain.events import State, StreamKind
+from domain.gates.model import GATE
 from domain.people.model import PEOPLE
 from domain.projects.model import PROJECTS
 from domain.refs import Organisation
@@ -28,15 +33,18 @@ async def load_directory(streams: Streams) -> Directory:
         projects=await streams.load(PROJECTS),
         repos=await streams.load(REPOS),
         rooms=await streams.load(ROOMS),
+        agents=await streams.load(AGENTS),
     )
 
 
 async def load_access(
     streams: Streams, organisation: Organisation, credential: str, now: datetime
 ) -> Access:
-    """The credential is a token's id, or that of a built-in actor, which no token can hash to."""
+    """The credential is a token's id, a built-in actor's or a run's. No token hashes to those."""
     if built_in := BUILT_IN.get(credential):
         return Access(organisation, await load_directory(streams), built_in)
+    if credential.startswith(RUN_CREDENTIALS):
+        return await _load_caller(streams, organisation, RunCredential.parse(credential), now)
     token = await streams.load(TOKEN, credential)
     if token is None:
         raise Unauthenticated(BAD_TOKEN)
@@ -44,6 +52,33 @@ async def load_access(
     if not token.is_honoured(directory.people, now):
         raise Unauthenticated(BAD_TOKEN)
     return Access(organisation, directory, directory.people[token.person], token)
+
+
+async def load_run_access(
+    streams: Streams, organisation: Organisation, credential: RunCredential, now: datetime
+) -> Access:
+    """Also for a run that has finished, since what it left waiting is still done in its name."""
+    run, directory = await streams.load(RUN, credential.run), await load_directory(streams)
+    if run is None:
+        raise Unauthenticated(BAD_TOKEN)
+    token = await streams.load(TOKEN, run.credential) if run.credential else None
+    if reason := why_void(directory, run, token, now):
+        raise Unauthenticated(f"The agent's run has ended: {reason}")
+    return grant(organisation, directory, run, token, credential)
+
+
+async def _load_caller(
+    streams: Streams, organisation: Organisation, credential: RunCredential, now: datetime
+) -> Access:
+    access = await load_run_access(streams, organisation, credential, now)
+    assert access.authority
+    if credential.gate:
+        gate = await streams.load(GATE, credential.gate)
+        if gate is None or gate.status != "approved":
+            raise Unauthenticated("The approval is spent or has been withdrawn")
+    elif access.authority.run.status != "running":
+        raise Unauthenticated(f"The agent's run has ended: {access.authority.run.reason}")
+    return access
 
 
 class AccessMemory:
@@ -65,5 +100,8 @@ class AccessMemory:
         if access is None or (
             access.token and not access.token.is_honoured(access.directory.people, now)
         ):
-            access = known[credential] = await load_access(streams, org, credential, now)
+            access = await load_access(streams, org, credential, now)
+            # A run's stream moves no access position, so it is looked at every time.
+            if access.authority is None:
+                known[credential] = access
         return access

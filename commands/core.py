@@ -15,6 +15,8 @@ from commands.heads import Standing, read_standings
 from commands.session import Session, Snapshot
 from commands.writer import Done, Job, Writer
 from domain.access import OPERATOR
+from domain.agents.authority import RunCredential
+from domain.agents.tokens import read_run_token
 from domain.discovery import modules_in
 from domain.errors import Invalid, Outdated, Refusal, Unauthenticated
 from domain.operations import Command, Output, Query, Request, Resource, authorize
@@ -45,10 +47,12 @@ class Core:
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def sign_in(self, token: str, base_url: str) -> Session:
-        org = organisation_of(token)
-        if org is None:
-            raise Unauthenticated(BAD_TOKEN)
-        return await self.session(org, token_id(token), base_url)
+        if org := organisation_of(token):
+            return await self.session(org, token_id(token), base_url)
+        sign = self.stores.keyring.installation_key.fingerprint
+        if found := read_run_token(sign, token, datetime.now(UTC)):
+            return await self.session(found[0], str(RunCredential(found[1])), base_url)
+        raise Unauthenticated(BAD_TOKEN)
 
     async def sign_in_to_execute(self, token: str, base_url: str) -> Session:
         """Only for `execute`: it may rest on an old standing, since the writer checks anew."""
@@ -82,11 +86,7 @@ class Core:
         """Returns once the command is flushed. The writer loop authorises it, at its turn."""
         if key is not None and not 0 < len(key) <= MAX_KEY_LENGTH:
             raise Invalid(f"The idempotency key must have 1 to {MAX_KEY_LENGTH} characters")
-        scoped_key = f"{session.org} {session.access.person.id} {key or secrets.token_hex(16)}"
-        fingerprint = self.stores.keyring.installation_key.fingerprint
-        receipt_id = fingerprint(f"receipt {scoped_key}".encode())[:16].hex()
-        secret = fingerprint(f"secret {scoped_key}".encode())
-
+        receipt_id, secret = self._derive(session, key or secrets.token_hex(16))
         job = Job(session.credential, command, request, request, receipt_id, secret, session.cause)
         if COMMAND_HANDLERS[command].prepare:
             outcome, head, is_replay = await self._prepare_and_submit(session, job)
@@ -95,6 +95,17 @@ class Core:
         after = await self._after(session, head, secret, is_replay)
         output: Output = await COMMAND_HANDLERS[command].present(after, outcome)
         return output
+
+    async def has_executed(self, session: Session, key: str) -> bool:
+        receipt_id, _ = self._derive(session, key)
+        return bool(await read_receipts(self.stores.database, [receipt_id]))
+
+    def _derive(self, session: Session, key: str) -> tuple[str, bytes]:
+        """The id of a command's receipt, and its secret."""
+        scoped_key = f"{session.org} {session.access.actor} {key}"
+        fingerprint = self.stores.keyring.installation_key.fingerprint
+        receipt_id = fingerprint(f"receipt {scoped_key}".encode())[:16].hex()
+        return receipt_id, fingerprint(f"secret {scoped_key}".encode())
 
     async def _prepare_and_submit(self, session: Session, job: Job) -> Done:
         async def attempt() -> Done:
@@ -149,7 +160,7 @@ class Core:
             Standing(before.organisation, head.position, head.access_position, before.projected)
         )
         if head.access_position != before.access_position:
-            access = dataclasses.replace(access, directory=await load_directory(snapshot))
+            access = access.with_directory(await load_directory(snapshot))
         return Session(
             self, snapshot, access, session.credential, session.base_url, secret, is_replay
         )

@@ -11,6 +11,7 @@ import msgspec
 import psycopg
 
 from commands.access import AccessMemory
+from commands.gates.lifecycle import close_gate
 from commands.handlers import COMMAND_HANDLERS
 from commands.transaction import Committed, Draft, Tentative, Transaction
 from domain.errors import KeyReused, Unavailable
@@ -145,6 +146,9 @@ class Writer:
         transaction = Transaction(streams, keyring, access, now, job.secret)
         key = await transaction.use_key(job.command.seals) if job.command.seals else None
         outcome = await handler.decide(transaction, resource, job.prepared)
+        if access.authority and access.authority.gate:
+            # An approval is spent in the very append that holds its effect.
+            await close_gate(transaction, access.authority.gate, "done")
         receipts[job.receipt_id] = Receipt(
             id=job.receipt_id,
             fingerprint=job.fingerprint(key or keyring.installation_key),

@@ -1,8 +1,10 @@
 """Who may see and do what, as a pure function of the organisation's directory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
+from domain.agents.authority import Authority
+from domain.agents.model import AgentState
 from domain.chat.rooms import Rooms
 from domain.errors import Forbidden, NotFound
 from domain.people.model import Person
@@ -29,16 +31,25 @@ class Protected(Protocol):
 
 @dataclass(frozen=True)
 class Directory:
-    """An organisation's people, projects, repositories and rooms at one access position."""
+    """An organisation's people, agents, projects, repositories and rooms at one access position."""
 
     people: Register[Person]
     projects: Register[Project]
     repos: Register[Repo]
     rooms: Rooms
+    agents: Register[AgentState]
 
     def name_of(self, actor: str) -> str:
-        person = self.people.find(actor)
-        return person.name if person else actor
+        if person := self.people.find(actor):
+            return person.name
+        # No person's name holds a space, so no agent can pass for one.
+        agent = self.agents.find(actor)
+        return f"{agent.name} (agent for {self.people[agent.person].name})" if agent else actor
+
+    def person_behind(self, actor: str) -> str:
+        """The id of an agent's human. Anyone else stands for themselves."""
+        agent = self.agents.find(actor)
+        return agent.person if agent else actor
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,17 @@ class Access:
     directory: Directory
     person: Person
     token: Token | None = None
+    # Where the caller is an agent's run. `person` is then its human, whose roles it borrows.
+    authority: Authority | None = None
+
+    @property
+    def actor(self) -> str:
+        """The id of whoever is acting, and so is the author of what is written."""
+        return self.authority.agent.id if self.authority else self.person.id
+
+    def answers_for(self, actor: object) -> bool:
+        """Whether that is the caller, or one of the caller's agents."""
+        return isinstance(actor, str) and self.directory.person_behind(actor) == self.person.id
 
     @property
     def is_anonymous(self) -> bool:
@@ -71,6 +93,8 @@ class Access:
         return self._token_allows(capability) and self.rank(resource.project_id) >= capability.rank
 
     def require(self, capability: Capability, resource: Protected) -> None:
+        if self.authority and not self.authority.allows(capability):
+            raise Forbidden(f"This run does not carry {capability.name}")
         if not self._token_allows(capability):
             raise Forbidden(f"This token does not carry {capability.name}: {remedy(capability)}")
         self.require_rank(capability.rank, resource, "do this")
@@ -83,7 +107,17 @@ class Access:
         """What someone else could see and do."""
         return Access(self.organisation, self.directory, person)
 
+    def with_directory(self, directory: Directory) -> "Access":
+        """A run that is kept to one repository is given a directory that holds no other."""
+        if self.authority and (only := self.authority.run.caveats.repo):
+            repo = directory.repos.find(only)
+            repos = Register[Repo]().put(repo) if repo else Register[Repo]()
+            directory = replace(directory, repos=repos)
+        return replace(self, directory=directory)
+
     def _token_allows(self, capability: Capability) -> bool:
+        if self.authority and not self.authority.allows(capability):
+            return False
         return self.token is None or self.token.allows(capability)
 
     def visible_projects(self) -> list[Project]:

@@ -34,6 +34,11 @@ class Record(msgspec.Struct, frozen=True, array_like=True):
     data: str
     hash: bytes = b""
 
+    @property
+    def person(self) -> str:
+        """Who answers for it: its actor or, if that is an agent, the agent's human."""
+        return self.delegator or self.actor
+
 
 class Cause(NamedTuple):
     """The position of the event that a command answers, and the depth of that command's events."""

@@ -10,6 +10,7 @@ import msgspec
 from domain.access import Access, Protected
 from domain.inputs import Input
 from domain.roles import Capability
+from domain.tools.declaration import Tool
 
 Request = TypeVar("Request", bound=Input)
 Resource = TypeVar("Resource", bound=Protected)
@@ -47,6 +48,12 @@ class Operation(Generic[Request, Resource, Output]):
     routes: tuple[Route, ...] = ()
     cli: str | None = None
     positionals: tuple[str, ...] = ()
+    # Only if agents may call it.
+    tool: Tool | None = None
+
+    @property
+    def tool_name(self) -> str | None:
+        return (self.tool.name or self.name) if self.tool else None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,6 +71,8 @@ def authorize(
     access: Access, operation: Operation[Request, Resource, Output], request: Request
 ) -> Resource:
     """The only way in which a handler comes by its protected resource."""
+    if access.authority:
+        access.authority.admit(operation.tool_name, operation.capability)
     resource = operation.resource(access, request)
     access.require(operation.capability, resource)
     return resource

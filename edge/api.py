@@ -47,7 +47,9 @@ def _handler(operation: Operation[Any, Any, Any], route: Route) -> HTTPRouteHand
     parameters, repeatable = route.parameters, repeatable_fields(operation.input)
 
     async def handle(request: HttpRequest) -> ASGIApp:
-        session = await sign_in(request, presented_token(request), isinstance(operation, Command))
+        session = await sign_in(
+            request, presented_token(request), isinstance(operation, Command), admits_runs=True
+        )
         if route.method == "GET":
             fields = _query_fields(request, repeatable)
         else:

@@ -13,6 +13,8 @@ from edge.git import http as git_http
 from edge.health import readyz
 from edge.limits import Limiter
 from edge.live import Streams, live
+from edge.mcp import oauth
+from edge.mcp.endpoint import mcp
 from edge.requests import HttpRequest
 from edge.web.routes import error_page, web_router
 from store.valkey import SharedCounts
@@ -28,7 +30,7 @@ def _on_error(request: HttpRequest, error: Exception) -> Response[bytes]:
 
 def _refuse(request: HttpRequest, refusal: Refusal) -> Response[bytes]:
     path = request.scope["path"]
-    if path.startswith(("/api/", "/readyz")):
+    if path.startswith(("/api/", "/readyz")) or path == oauth.MCP_PATH:
         return api.error_response(refusal)
     if path.startswith("/git/"):
         return git_http.error_response(refusal)
@@ -40,7 +42,7 @@ def create_app(core: Core, streams: Streams) -> ASGIApp:
     shared = SharedCounts(settings.valkey_url) if settings.valkey_url else None
     limiter = Limiter(settings.rate_limit, shared)
     app = Litestar(
-        [readyz, live, api.api_router(), git_http.smart_http, web_router()],
+        [readyz, live, api.api_router(), git_http.smart_http, mcp, *oauth.HANDLERS, web_router()],
         state=State(
             {"core": core, "limiter": limiter, "streams": streams, "has_been_ready": False}
         ),

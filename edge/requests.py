@@ -9,7 +9,7 @@ from litestar import Request
 
 from commands.core import Core
 from commands.session import Session
-from domain.errors import Unauthenticated
+from domain.errors import Forbidden, Unauthenticated
 from edge.limits import Limiter
 
 HttpRequest = Request[Any, Any, Any]
@@ -55,13 +55,18 @@ def presented_token(request: HttpRequest) -> str | None:
     return None
 
 
-async def sign_in(request: HttpRequest, token: str | None, to_execute: bool = False) -> Session:
+async def sign_in(
+    request: HttpRequest, token: str | None, to_execute: bool = False, admits_runs: bool = False
+) -> Session:
     if not token:
         raise Unauthenticated("Sign in first: this request carries no token")
     core = core_of(request)
     enter = core.sign_in_to_execute if to_execute else core.sign_in
     session = await enter(token, base_url(request))
     access = session.access
+    # A page's frame, for one, shows what no operation has authorised.
+    if access.authority and not admits_runs:
+        raise Forbidden("An agent's run can only call its tools")
     is_browser = access.token is not None and access.token.kind in _OF_BROWSERS
     _limiter_of(request).admit(f"{session.org} {access.person.id}", is_browser)
     return session

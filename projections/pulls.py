@@ -47,7 +47,7 @@ async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
             "stream": stream,
             "repo": pull.repo_id,
             "state": pull.state,
-            "author": pull.author,
+            "author": pull.proposer,
             "awaited": pull.awaited if pull.state == "open" and not pull.draft else [],
             "opened_position": opened.get(stream, 0),
             "pull": pull,

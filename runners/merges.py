@@ -14,7 +14,6 @@ from commands.pulls.queue import candidate_blockers, waiting_pulls
 from commands.pulls.wishes import wisher
 from commands.session import Session
 from domain.errors import Conflict, Refusal
-from domain.git.model import GIT
 from domain.pulls.index import OPEN_PULLS
 from domain.pulls.merge_operations import (
     BUILD_CANDIDATE,
@@ -71,7 +70,7 @@ class _Turn:
     async def _attend(self, pull: PullState, wish: Wish) -> bool:
         session, repo, summary = self._session, self._repo, pull.summary
         try:
-            wisher(session.access, repo, summary, await session.snapshot.load(GIT, repo.id))
+            await wisher(session.snapshot, session.access, repo, summary, datetime.now(UTC))
         except Refusal as refusal:
             return await self._give_up(pull, wish, str(refusal))
         minutes = requirements_of(repo, summary.base).queue_minutes

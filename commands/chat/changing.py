@@ -53,7 +53,7 @@ async def edit(tx: Transaction, key: MessageKey, request: Write) -> MessageState
 async def delete(tx: Transaction, key: MessageKey, _: NameMessage) -> MessageState:
     """Whoever can still read their words may take them back, even from an archived room."""
     message = await _standing(tx, key)
-    if message.author != tx.access.person.id and not may_moderate(tx.access, key.room):
+    if not tx.access.answers_for(message.author) and not may_moderate(tx.access, key.room):
         raise Forbidden("Only its author or a maintainer may delete a message")
     deleted = await change_message(tx, message, messages.MessageDeleted())
     await release(tx, tx.ref(MESSAGE_REF, message.id), (file.blob for file in message.files))

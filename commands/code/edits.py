@@ -59,7 +59,7 @@ class Target:
         return DraftCommit(self.reader, self.parent, root.id if root else None)
 
 
-async def _target(session: Session, repo: Repo, request: ChangeFile) -> Target:
+async def find_target(session: Session, repo: Repo, request: ChangeFile) -> Target:
     reader = await reader_of(session, repo)
     state = reader.state
     base = (await resolve(reader, request.base)).commit if request.base else None
@@ -78,7 +78,7 @@ async def _prepare_saving(session: Session, repo: Repo, request: SaveFile) -> Pu
     check_new_path(path)
     if len(request.text.encode()) > MAX_TEXT_BYTES:
         raise TooLarge("A file saved here may hold 1 MiB; push a larger one with git")
-    target = await _target(session, repo, request)
+    target = await find_target(session, repo, request)
     old_path = request.from_path or path
     old, text = await target.unchanged(old_path), request.text
     if old is None and request.from_path:
@@ -114,7 +114,7 @@ async def _editable_text(reader: Reader, entry: Entry) -> str:
 async def _prepare_deletion(session: Session, repo: Repo, request: ChangeFile) -> Push:
     if request.base is None:
         raise Invalid("base is required")
-    target = await _target(session, repo, request)
+    target = await find_target(session, repo, request)
     entry = await target.unchanged(request.path.lstrip("/"))
     if entry is None or entry.size is None:
         raise NotFound(f"There is no file called {request.path}")
@@ -127,7 +127,7 @@ async def _prepare_deletion(session: Session, repo: Repo, request: ChangeFile) -
 async def _stage(
     session: Session, repo: Repo, target: Target, draft: DraftCommit, message: str
 ) -> Push:
-    commit, pack = await draft.finish(git_identity(session, session.access.person.id), message)
+    commit, pack = await draft.finish(git_identity(session, session.access.actor), message)
     old = target.reader.state.refs.get(target.ref) or NO_OBJECT
     return await stage_push(session, repo, [RefUpdate(target.ref, old, commit)], pack)
 

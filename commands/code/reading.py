@@ -33,7 +33,9 @@ def show_commit(session: Session, repo: Repo, commit: Commit) -> Commit:
     )
 
 
-def git_identity(session: Session, person_id: str) -> str:
+def git_identity(session: Session, actor: str) -> str:
     """Git keeps it for good, so it holds no real address."""
-    name = session.access.directory.name_of(person_id)
-    return f"{name} <{name}@{session.access.organisation.name}.invalid>"
+    directory = session.access.directory
+    person = directory.person_behind(actor)
+    mailbox = directory.name_of(person) + ("" if person == actor else "+agent")
+    return f"{directory.name_of(actor)} <{mailbox}@{session.access.organisation.name}.invalid>"

@@ -2,7 +2,9 @@ from commands.blobs import release
 from commands.handlers import answers, as_it_is, decides
 from commands.pulls.following import follow_moves
 from commands.session import Session
+from commands.tools.branches import why_guarded
 from commands.transaction import Transaction
+from domain.errors import Conflict
 from domain.git.model import GIT, GitState, RefUpdated
 from domain.git.operations import PUSH, READ_REFS, Push, PushResult, ReadRefs
 from domain.git.push import Policy, decide_push
@@ -20,6 +22,10 @@ async def move_refs(
     """Every change of a branch or a tag comes through here. Returns why any was refused."""
     state = await tx.load(GIT, repo.id)
     policy = Policy(repo, state.default_ref, tx.access.rank(repo.project_id), is_merge)
+    if tx.access.authority and not tx.access.authority.gate:
+        for update in push.updates:
+            if reason := await why_guarded(tx, repo, update.ref):
+                raise Conflict(f"{reason} Call again, to ask for a person's approval")
     events, refused = decide_push(state, policy, push.updates, push.atomic, push.inspection)
     repo_ref = tx.ref("git/repo", repo.name)
     for event in events:

@@ -54,7 +54,7 @@ async def announce_check(
             assert pull is not None
             announcer = _Announcer(tx, tx.ref("git/pr", f"{repo.name}:{number}"), repo, pull)
             if has_failed:
-                await announcer.tell(CHECK_FAILED, [pull.summary.author], detail=status.context)
+                await announcer.tell(CHECK_FAILED, [pull.summary.proposer], detail=status.context)
             elif not any(check.has_failed for check in checks.values()):
                 await announcer.settle(CHECK_FAILED)
 
@@ -103,7 +103,7 @@ class _Announcer:
                 await self.settle(MERGE_CALLED_OFF)
             case events.MergeCancelled(cause):
                 detail = cause or f"{self._tx.access.person.name} cancelled it"
-                await self.tell(MERGE_CALLED_OFF, [summary.author, self._wisher()], detail=detail)
+                await self.tell(MERGE_CALLED_OFF, [summary.proposer, self._wisher()], detail=detail)
             case events.PullClosed() | events.PullMerged():
                 await self.tell(STATE_CHANGED, participants, detail=summary.state)
                 await self.settle(
@@ -124,19 +124,20 @@ class _Announcer:
 
     async def _of_review(self, event: events.ReviewSubmitted) -> None:
         pull, review = self._pull, self._part("git/review", event.id)
-        await self.settle(REVIEW_REQUESTED, people=[self._tx.access.person.id])
+        await self.settle(REVIEW_REQUESTED, people=[self._tx.access.actor])
         await self._mention(review, event.body)
         others = pull.participants
         if event.verdict == "request-changes":
-            others -= {pull.summary.author}
-            await self.tell(CHANGES_REQUESTED, [pull.summary.author], review)
+            others -= {pull.summary.proposer}
+            await self.tell(CHANGES_REQUESTED, [pull.summary.proposer], review)
         await self.tell(REVIEWED, others, review, _DEEDS[event.verdict])
         if all(standing.verdict == "approve" for standing in pull.verdicts()):
             await self.settle(CHANGES_REQUESTED)
 
     def _wisher(self) -> str:
         history = self._pull.history
-        return [past.actor for past in history if type(past.event) is events.MergeRequested][-1]
+        wishers = [past.actor for past in history if type(past.event) is events.MergeRequested]
+        return self._tx.access.directory.person_behind(wishers[-1])
 
     def _part(self, kind: str, identity: str) -> Target:
         return Target(kind, self._about.id, identity)

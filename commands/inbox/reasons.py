@@ -39,7 +39,7 @@ class Reason:
         detail: str = "",
     ) -> None:
         """Tells all but the caller. `detail` is not sealed, so it must be Myelin's own words."""
-        directory, caller = tx.access.directory, tx.access.person.id
+        directory, caller = tx.access.directory, tx.access.actor
         known = filter(None, map(directory.people.find, set(people) - {caller}))
         if told := tuple(sorted(person.id for person in known if person.active)):
             notice = Notified(about, told, self.name, int(self.need), source, detail)

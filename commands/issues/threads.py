@@ -46,5 +46,5 @@ async def record(tx: Transaction, issue: IssueState, *events: IssueEvent) -> Thr
 
 
 def require_own_or_maintainer(access: Access, issue: IssueState, author: Author) -> None:
-    if author != access.person.id and not access.may(MANAGE_ISSUES, issue):
+    if not access.answers_for(author) and not access.may(MANAGE_ISSUES, issue):
         raise Forbidden("Only its author or a maintainer may delete this")

@@ -55,7 +55,7 @@ class Draft:
 
 def _sealed(tx: Transaction, page: str, content: Content, last_id: int) -> list[Block]:
     """Only what the caller wrote is sealed under the caller's key."""
-    ids, author = count(last_id + 1), tx.access.person.id
+    ids, author = count(last_id + 1), tx.access.actor
     blocks: dict[int, Block] = {}
     for piece in content.pieces:
         if piece.stored is None:
@@ -108,7 +108,7 @@ def _require_own_text(session: Session, page: PageState) -> None:
     """Adding a link or renaming the page does not show that the caller has its latest text."""
     for number in range(page.card.revision, 0, -1):
         revision = page.revisions[number]
-        if revision.author != session.access.person.id:
+        if revision.author != session.access.actor:
             raise Conflict(
                 f"{session.access.directory.name_of(revision.author)} wrote revision {number}. "
                 "So that it is not lost, give the base revision that your text started from"

@@ -55,7 +55,7 @@ class Commented(NamedTuple):
 async def _show(session: Session, commented: Commented) -> Comment:
     repo = session.access.directory.repos[commented.repo_id]
     pull = await find_pull(session.snapshot, repo, commented.number)
-    desk = await session.snapshot.load(DESK, desk_id(pull.summary, session.access.person.id))
+    desk = await session.snapshot.load(DESK, desk_id(pull.summary, session.access.actor))
     published = pull.comments.get(commented.comment)
     comment = published or desk.drafts[commented.comment]
     return await show_comment(session, pull.summary, comment, pending=published is None)
@@ -67,7 +67,7 @@ def short_id(tx: Transaction) -> str:
 
 async def change_desk(tx: Transaction, repo: Repo, pull: Summary, *changes: DeskEvent) -> Desk:
     subject = tx.ref("git/pr", pull_name(repo, pull.number))
-    return await tx.append(DESK, desk_id(pull, tx.access.person.id), subject, *changes)
+    return await tx.append(DESK, desk_id(pull, tx.access.actor), subject, *changes)
 
 
 class Found(NamedTuple):
@@ -149,7 +149,7 @@ async def edit(tx: Transaction, repo: Repo, request: EditComment) -> Commented:
 @decides(DELETE_COMMENT, present=_show)
 async def delete(tx: Transaction, repo: Repo, request: NameComment) -> Commented:
     pull, remark, author, is_pending = await _find(tx, repo, request.number, request.comment)
-    if author != tx.access.person.id:
+    if not tx.access.answers_for(author):
         tx.access.require_rank(Rank.MAINTAINER, repo, "delete someone else's comment")
     if is_pending:
         pending = (await change_desk(tx, repo, pull.summary)).pending.values()

@@ -47,7 +47,7 @@ async def _follow_head(tx: Transaction, repo: Repo, branch: str, commit: str) ->
     for number in (await tx.load(OPEN_PULLS, repo.id)).from_branch(branch):
         pull = (await find_pull(tx, repo, number)).summary
         span = replace(present_span(pull, await tx.load(GIT, repo.id)), commit=commit)
-        await change_pull(tx, repo, number, *model.push_head(pull, span, tx.access.person.id))
+        await change_pull(tx, repo, number, *model.push_head(pull, span, tx.access.actor))
 
 
 async def _notice_merges(

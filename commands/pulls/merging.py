@@ -36,7 +36,7 @@ class Plan:
     has_conflicts: bool = False
 
 
-def _blocked(pull: Summary, blockers: list[Blocker]) -> Conflict:
+def blocked(pull: Summary, blockers: list[Blocker]) -> Conflict:
     return Conflict(f"#{pull.number} cannot be merged yet. {explain(blockers)}.")
 
 
@@ -44,24 +44,30 @@ def _blockers(assessment: Assessment, request: MergePull) -> list[Blocker]:
     return assessment.awaited if request.when_ready else assessment.blockers
 
 
-async def _prepare(session: Session, repo: Repo, request: MergePull) -> Plan:
+async def mergeable_version(session: Session, repo: Repo, request: MergePull) -> model.PullState:
+    """The pull request, if the caller may merge it and it is still what they saw."""
     pull = await find_pull(session.snapshot, repo, request.number)
     summary = pull.summary
     require_right_to_merge(session.access, repo, summary, await session.snapshot.load(GIT, repo.id))
     if pull.version(request.version, request.commit) != pull.versions[-1]:
         raise Conflict(f"#{summary.number} has changed since that version; look at it again")
+    return pull
 
+
+async def _prepare(session: Session, repo: Repo, request: MergePull) -> Plan:
+    pull = await mergeable_version(session, repo, request)
+    summary = pull.summary
     analysis = await analyse(session, repo, pull)
     assessment = await assess(session.snapshot, session.access, repo, pull, analysis)
     blockers = _blockers(assessment, request)
     if blockers or assessment.needed.queue_minutes or request.when_ready:
         conflicts = conflict_blockers(pull, await find_conflicts(session, repo, analysis))
         if (blockers or conflicts) and not request.when_ready:
-            raise _blocked(summary, [*conflicts, *blockers])
+            raise blocked(summary, [*conflicts, *blockers])
         if blockers or conflicts or assessment.needed.queue_minutes:
             return Plan(request, summary, analysis, has_conflicts=bool(conflicts))
 
-    onto, merger = analysis.span.base_commit, session.access.person.id
+    onto, merger = analysis.span.base_commit, session.access.actor
     try:
         order = Order(summary, analysis, onto, request.method, request.message, merger)
         built = await build(session, repo, order)
@@ -81,7 +87,7 @@ async def merge(tx: Transaction, repo: Repo, plan: Plan) -> Summary:
     assessment = await assess(tx, tx.access, repo, pull, plan.analysis)
     blockers, has_queue = _blockers(assessment, request), bool(assessment.needed.queue_minutes)
     if blockers and not request.when_ready:
-        raise _blocked(summary, blockers)
+        raise blocked(summary, blockers)
     if not (blockers or has_queue or plan.has_conflicts):
         if plan.landing is None:
             raise Outdated(f"The rules for {summary.base} keep changing; try again")
@@ -90,7 +96,8 @@ async def merge(tx: Transaction, repo: Repo, plan: Plan) -> Summary:
     if summary.wish and summary.wish.queued_at:
         raise Conflict(f"#{summary.number} is in the merge queue already")
     message = seal_text(tx, repo, summary.number, request.message)
-    changes: list[PullEvent] = [MergeRequested(request.method, message, request.delete_branch)]
+    run = tx.access.authority.run.id if tx.access.authority else None
+    changes: list[PullEvent] = [MergeRequested(request.method, message, request.delete_branch, run)]
     if has_queue and not (blockers or plan.has_conflicts):
         changes.append(PullQueued())
     return (await change_pull(tx, repo, summary.number, *changes)).summary

@@ -129,7 +129,7 @@ async def edit(tx: Transaction, repo: Repo, request: EditPull) -> Summary:
 def _reworded(tx: Transaction, repo: Repo, pull: Summary, request: EditPull) -> list[PullEvent]:
     if request.title is None and request.body is None:
         return []
-    if tx.access.person.id != pull.author:
+    if tx.access.person.id != pull.proposer:
         tx.access.require_rank(Rank.MAINTAINER, repo, "change someone else's words")
     title, body = (
         None if text is None else _written(tx, repo, pull.number, text)
@@ -141,7 +141,7 @@ def _reworded(tx: Transaction, repo: Repo, pull: Summary, request: EditPull) -> 
 def _review_requests(
     tx: Transaction, repo: Repo, pull: Summary, request: EditPull
 ) -> list[PullEvent]:
-    added = dict.fromkeys(_reviewers(tx, repo, pull.author, request.add_reviewer))
+    added = dict.fromkeys(_reviewers(tx, repo, pull.proposer, request.add_reviewer))
     removed = {tx.access.find_person(name).id for name in request.remove_reviewer}
     if added:
         require_open(pull)

@@ -70,7 +70,7 @@ async def submit(tx: Transaction, repo: Repo, request: SubmitReview) -> Reviewed
     pending = (await change_desk(tx, repo, summary)).pending
     if request.verdict != "comment":
         require_open(summary)
-        if tx.access.person.id == summary.author:
+        if tx.access.actor in (summary.author, summary.proposer):
             raise Forbidden("You cannot approve, or ask for changes to, your own pull request")
     elif not (pending or request.body.strip()):
         raise Invalid("This review says nothing: give it a verdict, a body or pending comments")

@@ -79,9 +79,7 @@ async def show_comment(
 async def show_threads(session: Session, pull: PullState, changes: Changes | None) -> list[Thread]:
     """Without changes to look in, every thread on lines counts as outdated."""
     summary, name_of = pull.summary, session.access.directory.name_of
-    pending = (
-        await session.snapshot.load(DESK, desk_id(summary, session.access.person.id))
-    ).pending
+    pending = (await session.snapshot.load(DESK, desk_id(summary, session.access.actor))).pending
     tracker, threads = Tracker(changes) if changes else None, []
     for comments in pull.threads(pending.values()):
         first = comments[0]

@@ -1,7 +1,9 @@
 """The steps by which Myelin carries out a merge that someone asked for earlier."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
+from commands.access import Streams, load_run_access
 from commands.handlers import as_it_is, decides, decides_after
 from commands.pulls.analysis import analyse, assess
 from commands.pulls.building import Built, Order, build
@@ -16,14 +18,17 @@ from commands.pulls.records import change_pull, find_pull, open_text, pull_name
 from commands.session import Session
 from commands.transaction import Transaction
 from domain.access import Access
+from domain.agents.authority import RunCredential
 from domain.checks.model import CHECKS, checks_id
 from domain.errors import Conflict, Forbidden
-from domain.git.model import GIT, GitState, PackAdded
+from domain.git.model import GIT, PackAdded
 from domain.pulls.events import CandidateBuilt, MergeCancelled, PullQueued
 from domain.pulls.merge_operations import (
     BUILD_CANDIDATE,
     FULFIL_WISH,
     GIVE_UP,
+    MERGE_PULL,
+    MERGE_PULLS,
     BuildCandidate,
     GiveUp,
     Step,
@@ -33,6 +38,9 @@ from domain.pulls.readiness import Analysis, Team, check_blockers, requirements_
 from domain.pulls.summary import Summary
 from domain.repos.model import Repo
 from domain.roles import Rank
+
+# Stands for the gate that let an agent's merge into the queue, and was spent on that.
+QUEUED = "queued"
 
 
 class Overtaken(Conflict):
@@ -48,14 +56,21 @@ class Prepared:
     landing: Landing | None
 
 
-def wisher(access: Access, repo: Repo, pull: Summary, git: GitState) -> Access:
+async def wisher(
+    streams: Streams, access: Access, repo: Repo, pull: Summary, now: datetime
+) -> Access:
     """A wish is carried out with the rights that its maker has now."""
     assert pull.wish
     team = Team(access, repo)
-    if not team.holds(pull.wish.by, Rank.WRITER):
+    person = access.directory.person_behind(pull.wish.by)
+    if pull.wish.run:
+        credential = RunCredential(pull.wish.run, MERGE_PULL.name, gate=QUEUED)
+        merger = await load_run_access(streams, access.organisation, credential, now)
+    else:
+        merger = access.as_person(access.directory.people[person])
+    if not (team.holds(person, Rank.WRITER) and merger.may(MERGE_PULLS, repo)):
         raise Forbidden(f"{team.name(pull.wish.by)} may no longer merge here")
-    merger = access.as_person(access.directory.people[pull.wish.by])
-    require_right_to_merge(merger, repo, pull, git)
+    require_right_to_merge(merger, repo, pull, await streams.load(GIT, repo.id))
     return merger
 
 
@@ -100,7 +115,7 @@ async def fulfil(tx: Transaction, repo: Repo, prepared: Prepared) -> None:
     pull = await as_analysed(tx, repo, prepared.pull, prepared.analysis)
     _require_same_wish(pull, prepared.step)
     wish, landing = prepared.step.wish, prepared.landing
-    merger = wisher(tx.access, repo, pull.summary, await tx.load(GIT, repo.id))
+    merger = await wisher(tx, tx.access, repo, pull.summary, tx.now)
     assessment = await assess(tx, tx.access, repo, pull, prepared.analysis)
     has_queue = bool(assessment.needed.queue_minutes)
 

@@ -2,13 +2,16 @@
 
 from contextlib import aclosing
 
+from msgspec.structs import replace
+
 from commands.handlers import answers
 from commands.search.code import CodeSearch
-from commands.search.scope import scope_of
+from commands.search.scope import Scope, scope_of
 from commands.search.texts import MAX_CANDIDATES, TextSearch
 from commands.session import Session
+from domain.errors import Invalid
 from domain.refs import Organisation
-from domain.search.operations import SEARCH, Hit, Results, Search
+from domain.search.operations import SEARCH, SEARCH_CODE, Hit, Results, Search
 
 # While there are enough of both, this share of a page goes to code.
 CODE_SHARE = 4
@@ -16,7 +19,18 @@ CODE_SHARE = 4
 
 @answers(SEARCH)
 async def search(session: Session, _: Organisation, request: Search) -> Results:
-    scope = scope_of(session.access, request)
+    return await _search(session, scope_of(session.access, request), request)
+
+
+@answers(SEARCH_CODE)
+async def search_code(session: Session, _: Organisation, request: Search) -> Results:
+    scope = scope_of(session.access, replace(request, type="code"))
+    if scope.type != "code":
+        raise Invalid("This searches only code; leave out type:")
+    return await _search(session, scope, request)
+
+
+async def _search(session: Session, scope: Scope, request: Search) -> Results:
     text_from, code_from = map(int, (request.cursor or "0.0").split("."))
     results, files = Results([]), []
     if scope.includes_code:

@@ -34,7 +34,9 @@ async def track_changes(
         return thread
     has_commented = any(isinstance(event, CommentCreated) for event in happened)
     has_closed = before.state == "open" and thread.issue.state == "closed"
-    is_response = (has_commented or has_closed) and tx.access.person.id != before.author
+    # The promise is of a person's attention.
+    is_responder = tx.access.authority is None and tx.access.person.id != before.reporter
+    is_response = (has_commented or has_closed) and is_responder
     events = timekeeping.follow_changes(before, thread, is_response, revisions, tx.now)
     return await _record(tx, thread, events)
 

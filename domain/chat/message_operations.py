@@ -16,6 +16,7 @@ from domain.chat.rooms import CHAT_MESSAGES
 from domain.chat.views import History, Message
 from domain.inputs import Cursor, Input, Limit, Locator, about, rule
 from domain.operations import Command, Query, Route
+from domain.tools.declaration import Tool
 
 MAX_LENGTH = 40_000
 MAX_FILES = 10
@@ -88,6 +89,7 @@ POST = Command(
     routes=(Route("POST", "/chat/rooms/{room}/messages", 201),),
     cli="chat send",
     positionals=("room", "body"),
+    tool=Tool(("room", "body"), creates=True),
 )
 
 REPLY = Command(
@@ -101,6 +103,7 @@ REPLY = Command(
     routes=(Route("POST", "/chat/messages/{message}/replies", 201),),
     cli="chat reply",
     positionals=("message", "body"),
+    tool=Tool(("message", "body"), creates=True),
 )
 
 SHARE = Command(
@@ -188,6 +191,7 @@ READ_MESSAGES = Query(
     routes=(Route("GET", "/chat/rooms/{room}/messages"),),
     cli="chat history",
     positionals=("room",),
+    tool=Tool(("room", "limit", "cursor")),
 )
 
 READ_THREAD = Query(
@@ -200,6 +204,7 @@ READ_THREAD = Query(
     routes=(Route("GET", "/chat/messages/{message}/replies"),),
     cli="chat thread",
     positionals=("message",),
+    tool=Tool(("message", "limit", "cursor")),
 )
 
 VIEW_MESSAGE = Query(

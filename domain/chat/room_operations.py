@@ -8,6 +8,7 @@ from domain.chat.rooms import CHAT_MESSAGES
 from domain.chat.views import ListedRoom, Member, ReadMark, Room
 from domain.inputs import Cursor, Input, Limit, Locator, about, rule
 from domain.operations import Command, Page, Query, Route
+from domain.tools.declaration import Tool
 
 RoomName = Annotated[
     str,
@@ -101,6 +102,12 @@ LIST_ROOMS = Query(
     resource=the_visible_projects,
     routes=(Route("GET", "/projects/{project}/chat/rooms"), Route("GET", "/chat/rooms")),
     cli="chat list",
+    tool=Tool(
+        ("project", "limit", "cursor"),
+        help="List rooms and direct conversations",
+        hides=("topic", "unread", "mentions", "read_through"),
+        lists_names=True,
+    ),
 )
 
 VIEW_ROOM = Query(

@@ -11,6 +11,7 @@ from domain.git.operations import PUSH_REPOS
 from domain.inputs import Input, about
 from domain.operations import Command, Route
 from domain.repos.operations import RepoLocator
+from domain.tools.declaration import Tool
 
 MAX_TEXT_BYTES = 1 << 20
 FIRST_BRANCH = "main"
@@ -62,6 +63,12 @@ SAVE_FILE = Command(
     capability=PUSH_REPOS,
     resource=the_repo,
     routes=(Route("PUT", "/repos/{repo}/contents"),),
+    tool=Tool(
+        ("repo", "path", "text", "branch", "new_branch", "base", "message"),
+        name="git.write_file",
+        help="Commit a text file. Work on a new_branch and open a pull request: "
+        "the default branch and protected ones need a person's approval",
+    ),
 )
 
 DELETE_FILE = Command(
@@ -72,6 +79,7 @@ DELETE_FILE = Command(
     capability=PUSH_REPOS,
     resource=the_repo,
     routes=(Route("DELETE", "/repos/{repo}/contents"),),
+    tool=Tool(("repo", "path", "base", "branch", "new_branch", "message")),
 )
 
 CREATE_BRANCH = Command(

@@ -11,6 +11,7 @@ from domain.inputs import Input, Limit, about, rule
 from domain.operations import Output, Page, Query, Request, Route
 from domain.repos.model import Repo
 from domain.repos.operations import READ_REPOS, RepoLocator
+from domain.tools.declaration import Tool
 
 RefName = Annotated[str, Meta(max_length=4096)]
 Ref = Annotated[RefName, about("A branch, tag or commit id; else the default branch")]
@@ -85,6 +86,7 @@ def _read(
     output: type[Output],
     path: str | None = None,
     cli: str | None = None,
+    tool: Tool | None = None,
 ) -> Query[Request, Repo, Output]:
     return Query(
         name=f"git.{name}",
@@ -96,17 +98,34 @@ def _read(
         routes=(Route("GET", "/repos/{repo}" + path),) if path else (),
         cli=cli,
         positionals=("repo",),
+        tool=tool,
     )
 
 
 READ_CONTENTS = _read(
-    "read_contents", "Read a file or a directory", ReadContents, Contents, "/contents"
+    "read_contents",
+    "Read a file or a directory",
+    ReadContents,
+    Contents,
+    "/contents",
+    tool=Tool(
+        ("repo", "path", "ref", "cursor"),
+        name="git.read_file",
+        help="Read a file or list a directory. For a directory, cursor is how many entries to skip",
+        long_text="text",
+    ),
 )
 READ_RAW = _read("read_raw", "Download a file's bytes", ReadPath, Download)
 READ_ARCHIVE = _read("read_archive", "Download all files of a commit", ReadArchive, Download)
 BLAME = _read("blame", "Find the commit that last changed each line", ReadPath, Blame, "/blame")
 LIST_COMMITS = _read(
-    "list_commits", "List commits, newest first", ListCommits, Page[Commit], "/commits", "repo log"
+    "list_commits",
+    "List commits, newest first",
+    ListCommits,
+    Page[Commit],
+    "/commits",
+    "repo log",
+    Tool(("repo", "ref", "path", "limit", "cursor")),
 )
 VIEW_COMMIT = _read("view_commit", "Show a commit", ViewCommit, Commit, "/commits/{ref}")
 VIEW_REVISION = _read("view_revision", "Find what a name stands for", ViewCommit, Revision)
@@ -116,6 +135,12 @@ READ_FILE_DIFF = _read(
     "read_file_diff", "Read one file's changed lines", ReadFileDiff, FileDiff, "/diff/file"
 )
 LIST_BRANCHES = _read(
-    "list_branches", "List branches", ListRefs, Page[NamedRef], "/branches", "repo branch list"
+    "list_branches",
+    "List branches",
+    ListRefs,
+    Page[NamedRef],
+    "/branches",
+    "repo branch list",
+    Tool(("repo", "search", "limit", "cursor")),
 )
 LIST_TAGS = _read("list_tags", "List tags", ListRefs, Page[NamedRef], "/tags", "repo tag list")

@@ -5,6 +5,7 @@ from domain.issues.events import ISSUE_TEXT
 from domain.issues.locating import COMMENT_ON_ISSUES, NameIssue, the_issue
 from domain.issues.views import Comment, Removed
 from domain.operations import Command, Route
+from domain.tools.declaration import Tool
 
 MAX_COMMENTS = 10_000
 
@@ -38,6 +39,7 @@ ADD_COMMENT = Command(
     routes=(Route("POST", "/issues/{key}/comments", 201),),
     cli="issue comment",
     positionals=("key", "body"),
+    tool=Tool(("key", "body"), creates=True),
 )
 
 EDIT_COMMENT = Command(

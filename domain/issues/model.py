@@ -53,6 +53,12 @@ class IssueState(msgspec.Struct, frozen=True, omit_defaults=True):
     # Counts changes of the title and body, so that an editor can tell that it has fallen behind.
     revision: int = 1
     clocks: tuple[Clock, ...] = ()
+    # Where its author is an agent.
+    delegator: str | None = None
+
+    @property
+    def reporter(self) -> Author:
+        return self.delegator or self.author
 
     @property
     def stream_id(self) -> str:
@@ -65,7 +71,7 @@ class IssueState(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def insiders(self) -> set[str]:
         """Who sees it while it is confidential, beside the project's maintainers."""
-        return {person for person in (self.author, *self.assignees) if isinstance(person, str)}
+        return {person for person in (self.reporter, *self.assignees) if isinstance(person, str)}
 
 
 def state_in(category: Category) -> OpenOrClosed:
@@ -92,7 +98,7 @@ def who_and_when(event: IssueEvent, record: Record) -> tuple[Author, datetime]:
 def evolve_issue(issue: IssueState | None, event: IssueEvent, record: Record) -> IssueState:
     author, at = who_and_when(event, record)
     if isinstance(event, IssueCreated):
-        return _created(event, author, at)
+        return _created(event, author, at, record.delegator)
     assert issue is not None
     # An import may bring its history in any order.
     latest = max(issue.updated_at, at)
@@ -111,7 +117,9 @@ def evolve_issue(issue: IssueState | None, event: IssueEvent, record: Record) ->
     return issue
 
 
-def _created(event: IssueCreated, author: Author, at: datetime) -> IssueState:
+def _created(
+    event: IssueCreated, author: Author, at: datetime, delegator: str | None
+) -> IssueState:
     return IssueState(
         id=event.id,
         project_id=event.project,
@@ -131,6 +139,7 @@ def _created(event: IssueCreated, author: Author, at: datetime) -> IssueState:
         milestone=event.milestone,
         due=event.due,
         closed_at=at if event.category in CLOSING else None,
+        delegator=delegator,
     )
 
 

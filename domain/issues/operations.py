@@ -21,6 +21,7 @@ from domain.issues.views import Count, Issue, IssueInFull, TimelineEntry, Watch
 from domain.operations import Command, Page, Query, Route
 from domain.projects.operations import ProjectLocator
 from domain.sla.clock import SlaFilter
+from domain.tools.declaration import Tool
 
 Sort = Literal["newest", "oldest", "updated", "priority", "due"]
 
@@ -146,6 +147,10 @@ CREATE_ISSUE = Command(
     routes=(Route("POST", "/projects/{project}/issues", 201),),
     cli="issue create",
     positionals=("title",),
+    tool=Tool(
+        ("project", "title", "body", "type", "priority", "labels", "assignees", "confidential"),
+        creates=True,
+    ),
 )
 
 LIST_ISSUES = Query(
@@ -157,6 +162,7 @@ LIST_ISSUES = Query(
     resource=the_visible_projects,
     routes=(Route("GET", "/projects/{project}/issues"), Route("GET", "/issues")),
     cli="issue list",
+    tool=Tool(("project", "state", "status", "label", "assignee", "sort", "limit", "cursor")),
 )
 
 COUNT_ISSUES = Query(
@@ -180,6 +186,7 @@ VIEW_ISSUE = Query(
     routes=(Route("GET", "/issues/{key}"),),
     cli="issue view",
     positionals=("key",),
+    tool=Tool(("key",), long_text="body"),
 )
 
 READ_TIMELINE = Query(
@@ -192,6 +199,7 @@ READ_TIMELINE = Query(
     routes=(Route("GET", "/issues/{key}/timeline"),),
     cli="issue timeline",
     positionals=("key",),
+    tool=Tool(("key", "limit", "cursor")),
 )
 
 EDIT_ISSUE = Command(
@@ -205,6 +213,20 @@ EDIT_ISSUE = Command(
     routes=(Route("PATCH", "/issues/{key}"),),
     cli="issue edit",
     positionals=("key",),
+    tool=Tool(
+        (
+            "key",
+            "title",
+            "body",
+            "status",
+            "priority",
+            "add_labels",
+            "remove_labels",
+            "add_assignees",
+            "remove_assignees",
+            "if_revision",
+        )
+    ),
 )
 
 EDIT_ISSUES = Command(
@@ -228,6 +250,7 @@ CLOSE_ISSUE = Command(
     routes=(Route("POST", "/issues/{key}/close"),),
     cli="issue close",
     positionals=("key",),
+    tool=Tool(("key", "reason")),
 )
 
 REOPEN_ISSUE = Command(

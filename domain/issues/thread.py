@@ -92,7 +92,7 @@ def evolve(thread: Thread | None, event: IssueEvent, record: Record) -> Thread:
         case events.CommentCreated():
             comments = comments.insert(event.id, CommentState(event.id, author, at, event.body))
             watching = thread.watching
-            if isinstance(author, str) and author not in watching:
+            if isinstance(author, str) and author not in watching and not record.delegator:
                 watching = watching.insert(author, True)
             return noting("comment", event.id, comments=comments, watching=watching)
         case events.CommentEdited():

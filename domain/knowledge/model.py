@@ -115,7 +115,7 @@ def evolve_card(card: Card | None, event: PageEvent, record: Record) -> Card | N
     written = (record.at, record.actor, record.position)
     if isinstance(event, PageCreated):
         place = (record.stream.partition("/")[2], event.project, event.parent, event.visibility)
-        return Card(*place, record.actor, event.title, 1, record.at, *written)
+        return Card(*place, record.person, event.title, 1, record.at, *written)
     assert card is not None
     match event:
         case PageUpdated():

@@ -5,6 +5,7 @@ from msgspec import Meta
 from domain.access import the_organisation
 from domain.errors import Invalid
 from domain.inputs import Input, Limit, Locator, Markdown, NumberCursor, about, line
+from domain.issues.locating import READ_ISSUES
 from domain.knowledge.model import PAGE_TEXT, Visibility
 from domain.knowledge.rights import READ_PAGES, WRITE_PAGES, NamePage, the_page
 from domain.knowledge.templates import TemplateName
@@ -17,11 +18,16 @@ from domain.knowledge.views import (
     TreeEntry,
 )
 from domain.operations import Command, Page, Query, Route
+from domain.pulls.operations import READ_PULLS
+from domain.repos.operations import READ_REPOS
+from domain.tools.declaration import Tool
 
 Title = Annotated[str, line(500), about("What it is about, in a line")]
 Body = Annotated[Markdown, about("The whole text, in Markdown")]
 Parent = Annotated[Locator, about("The id or ref of the page above it")]
 Number = Annotated[int, Meta(ge=1, le=999_999_999)]
+
+_FOR_EDITORS = ("blocks", "conflicts", "may_edit", "may_remove")
 
 
 class CreatePage(Input, frozen=True):
@@ -117,6 +123,9 @@ CREATE_PAGE = Command(
     seals=PAGE_TEXT,
     routes=(Route("POST", "/projects/{project}/pages", 201), Route("POST", "/pages", 201)),
     cli="doc page create",
+    tool=Tool(
+        ("title", "body", "project", "parent", "visibility"), hides=_FOR_EDITORS, creates=True
+    ),
 )
 
 LIST_PAGES = Query(
@@ -128,6 +137,7 @@ LIST_PAGES = Query(
     resource=the_organisation,
     routes=(Route("GET", "/projects/{project}/pages"), Route("GET", "/pages")),
     cli="doc page list",
+    tool=Tool(("project", "parent", "limit", "cursor")),
 )
 
 READ_TREE = Query(
@@ -151,6 +161,7 @@ READ_PAGE = Query(
     routes=(Route("GET", "/pages/{page}"),),
     cli="doc page get",
     positionals=("page",),
+    tool=Tool(("page",), hides=_FOR_EDITORS, long_text="body"),
 )
 
 EDIT_PAGE = Command(
@@ -164,6 +175,7 @@ EDIT_PAGE = Command(
     routes=(Route("PATCH", "/pages/{page}"),),
     cli="doc page edit",
     positionals=("page",),
+    tool=Tool(("page", "title", "body", "base_revision"), hides=_FOR_EDITORS),
 )
 
 LINK_WORK = Command(
@@ -177,6 +189,9 @@ LINK_WORK = Command(
     routes=(Route("POST", "/pages/{page}/links"),),
     cli="doc page link",
     positionals=("page", "target"),
+    tool=Tool(
+        ("page", "target", "note"), also=(READ_ISSUES, READ_PULLS, READ_REPOS), hides=_FOR_EDITORS
+    ),
 )
 
 LIST_REVISIONS = Query(

@@ -8,6 +8,7 @@ from domain.inputs import Cursor, Input, Limit, Locator, about, line, rule
 from domain.operations import Command, Page, Query, Route
 from domain.people.operations import UserLocator
 from domain.roles import Capability, ProjectRole, Rank
+from domain.tools.declaration import Tool
 
 READ_PROJECTS = Capability("project.read", Rank.MEMBER)
 CREATE_PROJECTS = Capability("project.create", Rank.MEMBER)
@@ -100,6 +101,11 @@ LIST_PROJECTS = Query(
     resource=the_organisation,
     routes=(Route("GET", "/projects"),),
     cli="project list",
+    tool=Tool(
+        ("limit", "cursor"),
+        help="List projects, with their refs, issue prefixes and default issue types",
+        lists_names=True,
+    ),
 )
 
 SHOW_PROJECT = Query(

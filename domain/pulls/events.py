@@ -138,6 +138,8 @@ class MergeRequested(Event, frozen=True, tag="git.pr.merge_requested"):
     method: Method
     message: Sealed
     delete_branch: bool
+    # Where an agent asks, with a person's approval.
+    run: str | None = None
 
 
 class PullQueued(Event, frozen=True, tag="git.pr.queued"):

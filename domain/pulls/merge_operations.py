@@ -7,6 +7,7 @@ from msgspec import Meta
 from domain.access import the_members_repo
 from domain.git.operations import PUSH_REPOS
 from domain.inputs import about
+from domain.issues.locating import UPDATE_ISSUES
 from domain.operations import Page, Query, Route
 from domain.pulls.events import Method
 from domain.pulls.operations import READ_PULLS, NamePull, NameVersion, pull_command
@@ -14,6 +15,7 @@ from domain.pulls.summary import Wish
 from domain.pulls.views import PullRequest, QueueEntry
 from domain.repos.operations import ViewRepo
 from domain.roles import Capability, Rank
+from domain.tools.declaration import Tool
 
 MERGE_PULLS = Capability("repo.merge", Rank.WRITER)
 # Only the runner has a way to send these.
@@ -52,6 +54,12 @@ MERGE_PULL = pull_command(
     Route("POST", "/merge"),
     "merge",
     seals=True,
+    tool=Tool(
+        ("repo", "number", "commit", "method", "message", "delete_branch"),
+        help="Ask to merge a pull request. It happens once a person approves that exact merge",
+        gate="An agent's merge always needs a person's approval.",
+        also=(UPDATE_ISSUES,),
+    ),
 )
 CANCEL_MERGE = pull_command(
     "cancel_merge",

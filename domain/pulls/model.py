@@ -118,7 +118,7 @@ def evolve(pull: PullState | None, event: PullEvent, record: Record) -> PullStat
         reviews=_reviews(pull.reviews, event, record),
         comments=_comments(pull.comments, event, record),
         history=pull.history.enqueue(Happening(event, record.actor, record.at)),
-        participants=pull.participants | {record.actor} if writes else pull.participants,
+        participants=pull.participants | {record.person} if writes else pull.participants,
     )
 
 

@@ -16,6 +16,7 @@ from domain.pulls.views import Patch, PullDiff, PullRequest, PullRequestInFull
 from domain.repos.model import Repo
 from domain.repos.operations import RepoLocator
 from domain.roles import Capability, Rank
+from domain.tools.declaration import Tool
 
 # Finding the repository, or listing by project, already proves that the caller may read.
 READ_PULLS = Capability("pull.read", Rank.MEMBER)
@@ -23,7 +24,7 @@ REVIEW_PULLS = Capability("pull.review", Rank.READER)
 WRITE_PULLS = Capability("pull.write", Rank.WRITER)
 
 Title = Annotated[str, line(500), about("What it changes, in a line")]
-Description = Annotated[Markdown, NumberCursor, about("The description, in Markdown")]
+Description = Annotated[Markdown, about("The description, in Markdown")]
 Branch = Annotated[str, Meta(min_length=1, max_length=4096)]
 Number = Annotated[int, Meta(ge=1, le=999_999_999)]
 People = Annotated[tuple[Locator, ...], Meta(max_length=100)]
@@ -121,6 +122,7 @@ def pull_command(
     verb: str | None = None,
     positionals: tuple[str, ...] = (),
     seals: bool = False,
+    tool: Tool | None = None,
 ) -> Command[AboutPull, Repo, Output]:
     """A command on one pull request. Its route and its verb continue that pull request's own."""
     return Command(
@@ -134,6 +136,7 @@ def pull_command(
         routes=(Route(route.method, _PATH + route.path, route.status),) if route else (),
         cli=verb and f"repo pr {verb}",
         positionals=("repo", "number", *positionals),
+        tool=tool,
     )
 
 
@@ -144,6 +147,7 @@ def pull_query(
     output: type[Output],
     path: str,
     verb: str | None = None,
+    tool: Tool | None = None,
 ) -> Query[AboutPull, Repo, Output]:
     return Query(
         name=f"git.{name}",
@@ -155,6 +159,7 @@ def pull_query(
         routes=(Route("GET", _PATH + path),),
         cli=verb and f"repo pr {verb}",
         positionals=("repo", "number"),
+        tool=tool,
     )
 
 
@@ -169,6 +174,7 @@ OPEN_PULL = Command(
     routes=(Route("POST", "/repos/{repo}/pulls", 201),),
     cli="repo pr open",
     positionals=("repo",),
+    tool=Tool(("repo", "head", "title", "base", "body", "draft", "reviewer"), creates=True),
 )
 
 LIST_PULLS = Query(
@@ -181,6 +187,7 @@ LIST_PULLS = Query(
     routes=(Route("GET", "/repos/{repo}/pulls"), Route("GET", "/pulls")),
     cli="repo pr list",
     positionals=("repo",),
+    tool=Tool(("repo", "project", "state", "limit", "cursor")),
 )
 
 VIEW_PULL = pull_query(
@@ -190,6 +197,7 @@ VIEW_PULL = pull_query(
     PullRequestInFull,
     "",
     "view",
+    Tool(("repo", "number"), hides=("timeline",), long_text="body"),
 )
 READ_PULL_DIFF = pull_query(
     "read_pr_diff", "List the files that a pull request changes", ReadPullDiff, PullDiff, "/files"
@@ -198,7 +206,18 @@ READ_PULL_FILE = pull_query(
     "read_pr_file", "Read one file's changed lines", ReadPullFile, FileDiff, "/file"
 )
 READ_PULL_PATCH = pull_query(
-    "read_pr_patch", "Print a pull request's changes", NameChanges, Patch, "/patch", "diff"
+    "read_pr_patch",
+    "Print a pull request's changes",
+    NameChanges,
+    Patch,
+    "/patch",
+    "diff",
+    Tool(
+        ("repo", "number", "commit"),
+        help="Read a pull request's changes as a patch",
+        hides=("exact",),
+        long_text="text",
+    ),
 )
 
 EDIT_PULL = pull_command(

@@ -128,7 +128,7 @@ def review_blockers(
     verdicts = [
         review
         for review in pull.verdicts()
-        if review.reviewer != summary.author and team.holds(review.reviewer, Rank.WRITER)
+        if review.reviewer != summary.proposer and team.holds(review.reviewer, Rank.WRITER)
     ]
     for review in verdicts:
         if review.verdict == "request-changes":
@@ -139,7 +139,7 @@ def review_blockers(
         stale = [team.name(r.reviewer) for r in approvals if r.reviewer not in approvers]
         yield _too_few_approvals(needed.approvals, len(approvers), stale)
     if needed.code_owners:
-        yield from _missing_owners(analysis.owned, approvers, summary.author, team)
+        yield from _missing_owners(analysis.owned, approvers, summary.proposer, team)
     if needed.resolved_threads:
         starts = [thread[0] for thread in pull.threads()]
         if count := sum(bool(start.remark.place and not start.resolved_by) for start in starts):

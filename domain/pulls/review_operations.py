@@ -19,6 +19,7 @@ from domain.pulls.operations import (
     pull_query,
 )
 from domain.pulls.views import Comment, PullRequest, Review, Thread, ViewedFile
+from domain.tools.declaration import Tool
 
 CommentId = Annotated[Locator, about("The comment's id")]
 CommentText = Annotated[Markdown, about("The comment, in Markdown")]
@@ -99,6 +100,10 @@ ADD_COMMENT = pull_command(
     "comment",
     ("body",),
     seals=True,
+    tool=Tool(
+        ("repo", "number", "body", "path", "line", "first_line", "side", "reply_to", "commit"),
+        creates=True,
+    ),
 )
 EDIT_COMMENT = pull_command(
     "edit_pr_comment",
@@ -150,6 +155,10 @@ SUBMIT_REVIEW = pull_command(
     Route("POST", "/reviews", 201),
     "review",
     seals=True,
+    tool=Tool(
+        ("repo", "number", "verdict", "body", "commit"),
+        help="Review a pull request. An agent's verdict is advice, and never counts as an approval",
+    ),
 )
 DISMISS_REVIEW = pull_command(
     "dismiss_pr_review",

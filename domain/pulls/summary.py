@@ -32,6 +32,8 @@ class Wish(Struct, frozen=True):
     # The position in the log at which it joined the queue, which is the queue's order.
     queued_at: int | None = None
     candidate: Candidate | None = None
+    # Where `by` is an agent: the run whose authority it rests on.
+    run: str | None = None
 
 
 class Summary(Struct, frozen=True):
@@ -55,6 +57,13 @@ class Summary(Struct, frozen=True):
     wish: Wish | None = None
     merge_commit: str | None = None
     merged_by: str | None = None
+    # Where its author is an agent.
+    delegator: str | None = None
+
+    @property
+    def proposer(self) -> str:
+        """The person whose work it counts as, and who therefore cannot approve it."""
+        return self.delegator or self.author
 
     @property
     def stream_id(self) -> str:
@@ -76,6 +85,7 @@ def summarise(pull: Summary | None, event: PullEvent, record: Record) -> Summary
             draft=event.draft,
             created_at=record.at,
             updated_at=record.at,
+            delegator=record.delegator,
         )
     assert pull is not None
     pull = replace(pull, updated_at=record.at, wish=_wish(pull.wish, event, record))
@@ -128,8 +138,8 @@ def _ended_or_reopened(pull: Summary, event: PullEvent, record: Record) -> Summa
 
 def _wish(wish: Wish | None, event: PullEvent, record: Record) -> Wish | None:
     match event:
-        case events.MergeRequested(method, message, delete_branch):
-            return Wish(record.actor, method, message, delete_branch)
+        case events.MergeRequested(method, message, delete_branch, run):
+            return Wish(record.actor, method, message, delete_branch, run=run)
         case events.PullQueued() if wish:
             return replace(wish, queued_at=record.position)
         case events.CandidateBuilt(onto, commit) if wish:

@@ -9,6 +9,7 @@ from domain.operations import Command, Page, Query, Route
 from domain.projects.operations import ProjectLocator
 from domain.repos.model import REPO_TEXT, Visibility
 from domain.roles import Capability, Rank
+from domain.tools.declaration import Tool
 
 # Finding a repository already proves that the caller may read it.
 READ_REPOS = Capability("repo.read", Rank.NOBODY)
@@ -107,6 +108,11 @@ LIST_REPOS = Query(
     resource=the_visible_projects,
     routes=(Route("GET", "/projects/{project}/repos"), Route("GET", "/repos")),
     cli="repo list",
+    tool=Tool(
+        ("project", "limit", "cursor"),
+        hides=("description", "clone_url", "ssh_url"),
+        lists_names=True,
+    ),
 )
 
 VIEW_REPO = Query(

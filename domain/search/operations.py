@@ -3,16 +3,24 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from domain.access import the_organisation
+from domain.chat.locating import READ_CHAT
 from domain.inputs import Input, Locator, about, line, rule
+from domain.issues.locating import READ_ISSUES
+from domain.knowledge.rights import READ_PAGES
 from domain.operations import Page, Query, Route
 from domain.projects.operations import ProjectLocator
+from domain.pulls.operations import READ_PULLS
+from domain.repos.operations import READ_REPOS
 from domain.roles import Capability, Rank
 from domain.search.query import Highlight
+from domain.tools.declaration import Tool
 
 # Each kind of result also needs the right to read that kind.
 SEARCH_ALL = Capability("search.read", Rank.MEMBER)
 
 SearchType = Literal["issue", "pr", "chat", "page", "code"]
+
+_FOR_PAGES = ("title_highlights", "icon")
 
 
 class Excerpt(Struct):
@@ -73,4 +81,19 @@ SEARCH = Query(
     routes=(Route("GET", "/search"),),
     cli="search",
     positionals=("query",),
+    tool=Tool(
+        ("query", "type", "project", "repo", "limit", "cursor"),
+        also=(READ_ISSUES, READ_PULLS, READ_CHAT, READ_PAGES, READ_REPOS),
+        hides=_FOR_PAGES,
+    ),
+)
+
+SEARCH_CODE = Query(
+    name="git.search_code",
+    help="Search default branches. A hit's label is its repository, and its title the file's path",
+    input=Search,
+    output=Results,
+    capability=READ_REPOS,
+    resource=the_organisation,
+    tool=Tool(("query", "repo", "project", "path", "regex", "limit", "cursor"), hides=_FOR_PAGES),
 )

@@ -9,8 +9,8 @@ DEFAULT_SCOPES = ("write",)
 
 # Each of these leads to a credential, and so past any scope and any expiry.
 _BEYOND_SCOPES = ("credential.", "session.", "user.manage")
-# Every client needs to know who it is, and which projects it can name.
-_IN_EVERY_SCOPE = ("user.identify", "project.read")
+# Every client needs to know who it is, and which projects and tools it can name.
+_IN_EVERY_SCOPE = ("user.identify", "project.read", "tool.use")
 
 
 def scopes_allow(scopes: Collection[str], capability: Capability) -> bool:
@@ -33,7 +33,7 @@ def scopes_over(capabilities: Iterable[Capability]) -> list[str]:
     narrow = {
         ":".join(_scope_of(capability))
         for capability in capabilities
-        if not capability.name.startswith((*_BEYOND_SCOPES, "user.identify"))
+        if not capability.name.startswith((*_BEYOND_SCOPES, "user.identify", "tool.use"))
     }
     return ["read", "write", *sorted(narrow)]
 

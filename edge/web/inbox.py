@@ -7,6 +7,7 @@ from domain.mail.operations import CHOOSE_MAIL, SHOW_MAIL
 from domain.operations import Command
 from edge.api import json_response
 from edge.web import templating
+from edge.web.agents.gates import cards_among
 from edge.web.forms import submit
 from edge.web.templating import with_query
 from edge.web.visit import Page, Visit, page
@@ -33,10 +34,12 @@ async def inbox_page(visit: Visit) -> Page:
     if done:
         return visit.redirect(with_query("/inbox", **asked))
     drawn_at = datetime.now(UTC)
+    items = await visit.query(inbox.LIST_INBOX, **asked)
     return visit.render(
         "inbox.html",
         refusal,
-        items=await visit.query(inbox.LIST_INBOX, **asked),
+        items=items,
+        cards=await cards_among(visit, items.items),
         views=(await visit.query(inbox.LIST_VIEWS)).items,
         mail=await visit.query(SHOW_MAIL),
         view=asked.get("view", inbox.ALL),

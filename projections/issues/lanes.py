@@ -38,8 +38,8 @@ def facets_of(issue: IssueState) -> list[str]:
         *(facet("label", label) for label in issue.labels),
         *([facet("assignee", person) for person in issue.assignees] or [UNASSIGNED]),
     ]
-    if isinstance(issue.author, str):
-        facets.append(facet("author", issue.author))
+    if isinstance(issue.reporter, str):
+        facets.append(facet("author", issue.reporter))
     if issue.milestone:
         facets.append(facet("milestone", issue.milestone))
     if issue.clocks:

@@ -1,0 +1,101 @@
+"""Creating, changing and stopping agents."""
+
+from collections.abc import Iterable
+
+from commands.agents.lifecycle import stop_everything
+from commands.handlers import answers, decides
+from commands.session import Session
+from commands.transaction import Transaction
+from domain.agents import model, operations
+from domain.agents.model import AGENT_REF, AGENTS, AgentEvent, AgentState, AgentStatus
+from domain.agents.operations import Agent, CreateAgent, EditAgent, FoundAgent, ListAgents
+from domain.errors import Invalid, NotFound
+from domain.operations import Page, page_by_name
+from domain.roles import Rank
+from domain.tools.catalogue import find_tool
+
+
+async def _show(session: Session, agent: AgentState) -> Agent:
+    return Agent(
+        id=agent.id,
+        ref=session.ref(AGENT_REF, agent.id),
+        web_url=session.web_url(f"/agents/{agent.id}"),
+        name=agent.name,
+        acts_for=session.access.directory.name_of(agent.person),
+        runtime=agent.runtime,
+        status=agent.status,
+        tools=agent.tools,
+        created_at=agent.created_at,
+    )
+
+
+def _tools_in(asked: Iterable[str]) -> set[str]:
+    """Each item may hold several, parted by commas or spaces."""
+    try:
+        return {find_tool(name).name for item in asked for name in item.replace(",", " ").split()}
+    except NotFound as unknown:
+        raise Invalid(str(unknown)) from None
+
+
+async def _change(tx: Transaction, identity: str, *events: AgentEvent) -> AgentState:
+    return (await tx.append(AGENTS, "", tx.ref(AGENT_REF, identity), *events))[identity]
+
+
+@decides(operations.CREATE_AGENT, present=_show)
+async def create(tx: Transaction, _: object, request: CreateAgent) -> AgentState:
+    identity, tools = tx.new_id(), tuple(sorted(_tools_in(request.tool)))
+    created = model.AgentCreated(identity, request.name.strip(), request.runtime, tools)
+    return await _change(tx, identity, created)
+
+
+@decides(operations.EDIT_AGENT, present=_show)
+async def edit(tx: Transaction, found: FoundAgent, request: EditAgent) -> AgentState:
+    agent = found.agent
+    model.require_unretired(agent)
+    kept = set(agent.tools) if request.tool is None else _tools_in(request.tool)
+    tools = tuple(sorted((kept | _tools_in(request.add_tool)) - _tools_in(request.remove_tool)))
+    name = (request.name or agent.name).strip()
+    if (name, tools) == (agent.name, agent.tools):
+        return agent
+    return await _change(tx, agent.id, model.AgentEdited(agent.id, name, tools))
+
+
+async def _set_status(tx: Transaction, agent: AgentState, status: AgentStatus) -> AgentState:
+    changed = await _change(tx, agent.id, *model.set_status(agent, status))
+    if status != "active":
+        await stop_everything(tx, agent, f"the agent was {status}")
+    return changed
+
+
+@decides(operations.SUSPEND_AGENT, present=_show)
+async def suspend(tx: Transaction, found: FoundAgent, _: object) -> AgentState:
+    return await _set_status(tx, found.agent, "suspended")
+
+
+@decides(operations.RESUME_AGENT, present=_show)
+async def resume(tx: Transaction, found: FoundAgent, _: object) -> AgentState:
+    return await _set_status(tx, found.agent, "active")
+
+
+@decides(operations.RETIRE_AGENT, present=_show)
+async def retire(tx: Transaction, found: FoundAgent, _: object) -> AgentState:
+    return await _set_status(tx, found.agent, "retired")
+
+
+@answers(operations.SHOW_AGENT)
+async def show(session: Session, found: FoundAgent, _: object) -> Agent:
+    return await _show(session, found.agent)
+
+
+@answers(operations.LIST_AGENTS)
+async def list_agents(session: Session, _: object, request: ListAgents) -> Page[Agent]:
+    access = session.access
+    if request.everyone:
+        access.require_rank(Rank.OWNER, access.organisation, "list everyone's agents")
+    agents, cursor = page_by_name(
+        (one for one in access.directory.agents if request.everyone or access.answers_for(one.id)),
+        lambda agent: f"{agent.status == 'retired':d} {agent.name.lower()} {agent.id}",
+        request.cursor,
+        request.limit,
+    )
+    return Page([await _show(session, agent) for agent in agents], cursor)
