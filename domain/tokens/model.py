@@ -17,7 +17,8 @@ from domain.tokens.scopes import scopes_allow
 
 # An `api` token is for programs and a `session` for a browser. A `link` buys one session, and an
 # `invitation` or a `reset` one password. An `ssh` key is a credential, but never a bearer token.
-TokenKind = Literal["api", "session", "link", "invitation", "reset", "ssh"]
+# A `runner` and a `job` are CI's, and no person's.
+TokenKind = Literal["api", "session", "link", "invitation", "reset", "ssh", "runner", "job"]
 
 LIFETIMES: dict[TokenKind, timedelta] = {
     "session": timedelta(days=30),
