@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Protocol
 
-from domain.access import BUILT_IN, Access, Directory
+from domain.access import BUILT_IN, CI, Access, Directory
 from domain.agents.authority import RUN_CREDENTIALS, RunCredential
 from domain.agents.granting import grant, why_void
 from domain.agents.model import AGENTS
@@ -16,7 +16,7 @@ from domain.people.model import PEOPLE
 from domain.projects.model import PROJECTS
 from domain.refs import Organisation
 from domain.repos.model import REPOS
-from domain.tokens.model import TOKEN
+from domain.tokens.model import CI_KINDS, TOKEN
 
 BAD_TOKEN = "The token is not valid: it is mistyped, expired or revoked"
 
@@ -51,6 +51,8 @@ async def load_access(
     directory = await load_directory(streams)
     if not token.is_honoured(directory.people, now):
         raise Unauthenticated(BAD_TOKEN)
+    if token.kind in CI_KINDS:
+        return Access(organisation, directory, CI, token).with_directory(directory)
     return Access(organisation, directory, directory.people[token.person], token)
 
 

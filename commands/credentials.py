@@ -6,7 +6,7 @@ from commands.session import Session
 from commands.transaction import Transaction
 from domain.errors import Invalid, NotFound
 from domain.people.operations import MANAGE_USERS
-from domain.tokens.model import TOKEN, Token, TokenRevoked
+from domain.tokens.model import CI_KINDS, TOKEN, Token, TokenRevoked
 from domain.tokens.operations import ListCredentials
 from projections.tokens import locate
 
@@ -24,6 +24,7 @@ async def revoke_named(tx: Transaction, locator: str, is_key: bool) -> Token:
     token = await tx.load(TOKEN, access.organisation.unref("identity/token", locator))
     if (
         token is None
+        or token.kind in CI_KINDS
         or (token.kind == "ssh") != is_key
         or not (token.person == access.person.id or access.may(MANAGE_USERS, access.organisation))
     ):

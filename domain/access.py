@@ -20,6 +20,8 @@ from domain.tokens.scopes import remedy
 OPERATOR = Person(id="operator", name="operator", role="owner")
 # Whoever has not signed in.
 ANONYMOUS = Person(id="anonymous", name="anonymous", role="member")
+# Whose the tokens of runners and of jobs are. It has no rights but those that a token names.
+CI = Person(id="myelin-ci", name="myelin-ci", role="member")
 BUILT_IN = {actor.id: actor for actor in (OPERATOR, ANONYMOUS)}
 
 
@@ -83,6 +85,10 @@ class Access:
             return Rank.OWNER
         if project_id is None:
             return Rank.MEMBER
+        if self.person is CI:
+            # A job's directory holds its own repository alone, and a runner's own token no right.
+            repo = self.directory.repos.find(self.token.repo) if self.token else None
+            return Rank.WRITER if repo and repo.project_id == project_id else Rank.MEMBER
         role = self.directory.projects[project_id].members.get(self.person.id)
         return Rank[role.upper()] if role else Rank.MEMBER
 
@@ -96,7 +102,8 @@ class Access:
         if self.authority and not self.authority.allows(capability):
             raise Forbidden(f"This run does not carry {capability.name}")
         if not self._token_allows(capability):
-            raise Forbidden(f"This token does not carry {capability.name}: {remedy(capability)}")
+            advice = "see the job's `permissions`" if self.person is CI else remedy(capability)
+            raise Forbidden(f"This token does not carry {capability.name}: {advice}")
         self.require_rank(capability.rank, resource, "do this")
 
     def require_rank(self, rank: Rank, resource: Protected, deed: str) -> None:
@@ -108,8 +115,9 @@ class Access:
         return Access(self.organisation, self.directory, person)
 
     def with_directory(self, directory: Directory) -> "Access":
-        """A run that is kept to one repository is given a directory that holds no other."""
-        if self.authority and (only := self.authority.run.caveats.repo):
+        """A run or a job that is kept to one repository gets a directory that holds no other."""
+        only = self.authority.run.caveats.repo if self.authority else self.token and self.token.repo
+        if only:
             repo = directory.repos.find(only)
             repos = Register[Repo]().put(repo) if repo else Register[Repo]()
             directory = replace(directory, repos=repos)

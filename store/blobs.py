@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import secrets
+from collections.abc import Sequence
 from pathlib import Path
 
 from domain.blobs import Blob
@@ -26,13 +27,25 @@ class Blobs:
         size = path.stat().st_size
         if size > LARGEST_IN_DATABASE:
             return await asyncio.to_thread(self._shelve, org, path, size)
-        content = path.read_bytes()
-        blob = _new_blob(hashlib.sha256(content).hexdigest(), size)
+        return await self.put_small(org, path.read_bytes())
+
+    async def put_small(self, org: str, content: bytes) -> Blob:
+        assert len(content) <= LARGEST_IN_DATABASE
+        blob = _new_blob(hashlib.sha256(content).hexdigest(), len(content))
         await self._database.rows(
             "INSERT INTO log.blobs (org, id, content) VALUES (%s, %s, %b) ON CONFLICT DO NOTHING",
             [org, blob.id, content],
         )
         return blob
+
+    async def read_small(self, org: str, blobs: Sequence[Blob]) -> list[bytes]:
+        ids = [blob.id for blob in blobs]
+        statement = "SELECT id, content FROM log.blobs WHERE org = %s AND id = ANY(%s)"
+        rows = await self._database.rows(statement, [org, ids]) if ids else []
+        found: dict[str, bytes] = dict(rows)
+        if missing := set(ids).difference(found):
+            raise MissingBlob(min(missing))
+        return [found[identity] for identity in ids]
 
     async def copy_to(self, org: str, blob: Blob, path: Path) -> None:
         if blob.size > LARGEST_IN_DATABASE:

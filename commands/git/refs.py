@@ -1,3 +1,5 @@
+from msgspec.structs import replace
+
 from commands.blobs import release
 from commands.handlers import answers, as_it_is, decides
 from commands.pulls.following import follow_moves
@@ -6,9 +8,13 @@ from commands.tools.branches import why_guarded
 from commands.transaction import Transaction
 from domain.errors import Conflict
 from domain.git.model import GIT, GitState, RefUpdated
+from domain.git.names import TAGS
 from domain.git.operations import PUSH, READ_REFS, Push, PushResult, ReadRefs
 from domain.git.push import Policy, decide_push
 from domain.repos.model import Repo
+
+# More in one push are old releases being moved in, which CI must not publish again.
+MAX_NEW_TAGS = 3
 
 
 @decides(PUSH, present=as_it_is)
@@ -28,10 +34,13 @@ async def move_refs(
                 raise Conflict(f"{reason} Call again, to ask for a person's approval")
     events, refused = decide_push(state, policy, push.updates, push.atomic, push.inspection)
     repo_ref = tx.ref("git/repo", repo.name)
+    tags = sum(update.ref.startswith(TAGS) for update in push.updates)
     for event in events:
         subject = repo_ref
         if isinstance(event, RefUpdated):
             subject = tx.ref("git/ref", f"{repo.name}:{event.ref}")
+            if push.is_import or (tags > MAX_NEW_TAGS and event.ref.startswith(TAGS)):
+                event = replace(event, imported=True)
         await tx.append(GIT, repo.id, subject, event)
     if push.inspection.pack and not events:
         await release(tx, repo_ref, [push.inspection.pack])

@@ -5,12 +5,12 @@ from functools import reduce
 
 import msgspec
 from msgspec.structs import replace
-from rpds import HashTrieMap
+from rpds import HashTrieMap, HashTrieSet
 
 from domain.blobs import Blob
 from domain.errors import Invalid
 from domain.events import Event, Record, StreamKind
-from domain.git.names import BRANCHES, NO_OBJECT, folders_of
+from domain.git.names import BRANCHES, NO_OBJECT, PULLS, folders_of
 
 
 class RefUpdate(msgspec.Struct, frozen=True):
@@ -23,10 +23,18 @@ class PackAdded(Event, frozen=True, tag="git.pack.added"):
     pack: Blob
 
 
-class RefUpdated(Event, frozen=True, tag="git.ref.updated"):
+class RefUpdated(Event, frozen=True, tag="git.ref.updated", omit_defaults=True):
     ref: str
     old: str
     new: str
+    # History that is being moved in, which must start nothing.
+    imported: bool = False
+
+
+class CommitApproved(Event, frozen=True, tag="git.commit.approved"):
+    """A person trusts what an agent pushed with CI's secrets."""
+
+    commit: str
 
 
 class DefaultBranchSet(Event, frozen=True, tag="git.repo.default_branch_set"):
@@ -51,7 +59,9 @@ class SecretsAllowed(Event, frozen=True, tag="git.repo.secrets_allowed"):
     findings: list[Finding]
 
 
-GitEvent = PackAdded | RefUpdated | DefaultBranchSet | PacksCompacted | SecretsAllowed
+GitEvent = (
+    PackAdded | RefUpdated | DefaultBranchSet | PacksCompacted | SecretsAllowed | CommitApproved
+)
 
 REMEMBERED = 50
 
@@ -74,6 +84,8 @@ class GitState(msgspec.Struct, frozen=True):
     moves: int = 0
     last_moved: tuple[str, ...] = ()
     last_allowed: tuple[Allowance, ...] = ()
+    # Tips that hold an agent's work for which no person has vouched.
+    unapproved: "HashTrieSet[str]" = msgspec.field(default_factory=HashTrieSet)
 
 
 def evolve(state: GitState, event: GitEvent, record: Record) -> GitState:
@@ -92,10 +104,25 @@ def evolve(state: GitState, event: GitEvent, record: Record) -> GitState:
                 pushed_at=record.at,
                 moves=state.moves + 1,
                 last_moved=(*state.last_moved, ref)[-REMEMBERED:],
+                unapproved=_unapproved_after(state, event, record),
             )
+        case CommitApproved(commit):
+            return replace(state, unapproved=state.unapproved.discard(commit))
         case SecretsAllowed(findings):
             allowed = (Allowance(finding, record.actor, record.at) for finding in findings)
             return replace(state, last_allowed=(*state.last_allowed, *allowed)[-REMEMBERED:])
+
+
+def _unapproved_after(state: GitState, move: RefUpdated, record: Record) -> "HashTrieSet[str]":
+    """A person's push on top of an agent's vouches for it only on the default branch."""
+    default_tip = state.refs.get(state.default_ref or "")
+    if move.ref.startswith(PULLS) or move.new in (NO_OBJECT, default_tip):
+        return state.unapproved
+    if record.delegator is None and move.ref == state.default_ref:
+        return state.unapproved.discard(move.new)
+    if record.delegator is not None or move.old in state.unapproved:
+        return state.unapproved.insert(move.new)
+    return state.unapproved
 
 
 def moved(state: GitState, ref: str, new: str) -> GitState:

@@ -21,6 +21,7 @@ class Push(Input, frozen=True):
     options: list[str] = msgspec.field(default_factory=list)
     # Filled in by the quarantine, never by a client.
     inspection: Inspection = Inspection()
+    is_import: bool = False
 
 
 class PushResult(msgspec.Struct):

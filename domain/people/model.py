@@ -10,7 +10,7 @@ from domain.roles import OrganisationRole
 
 FIRST_OWNER = "admin"
 # Nobody may pass for one of the built-in actors.
-_BUILT_IN_NAMES = ("operator", "anonymous")
+_BUILT_IN_NAMES = ("operator", "anonymous", "myelin-ci")
 
 
 class Person(msgspec.Struct, frozen=True):

@@ -28,6 +28,7 @@ LIFETIMES: dict[TokenKind, timedelta] = {
 }
 SESSION_LIFETIME = LIFETIMES["session"]
 WELCOME_KINDS = ("invitation", "reset")
+CI_KINDS = ("runner", "job")
 
 # The erasure scope of tokens' and keys' names, password hashes and e-mail addresses.
 ACCOUNT_SCOPE = "account"
@@ -92,12 +93,17 @@ class Token(msgspec.Struct, frozen=True):
     # Of an SSH key: its algorithm and its SHA-256, as `ssh-keygen -l` shows it.
     algorithm: str = ""
     fingerprint: str = ""
+    # Of one of CI's: the names of all its capabilities, and a job's repository.
+    grants: tuple[str, ...] = ()
+    repo: str = ""
     revoked: bool = False
 
     def is_honoured(self, people: Register[Person], now: datetime) -> bool:
-        person = people[self.person]
         if self.revoked or (self.expires_at is not None and self.expires_at <= now):
             return False
+        if self.kind in CI_KINDS:
+            return True
+        person = people[self.person]
         if not person.active or self.position < person.credentials_since:
             return False
         # An owner has seen the link that they made, so it must not outlast their own authority.
@@ -107,6 +113,8 @@ class Token(msgspec.Struct, frozen=True):
         return self.kind in ("api", "ssh") or self.position > person.sessions_since
 
     def allows(self, capability: Capability) -> bool:
+        if self.kind in CI_KINDS:
+            return capability.name in self.grants
         if self.kind == "link":
             return capability == SIGN_IN
         if self.kind in WELCOME_KINDS:
@@ -123,6 +131,8 @@ class TokenIssued(Event, frozen=True, tag="identity.token.issued", omit_defaults
     scopes: tuple[str, ...] | None = None
     algorithm: str = ""
     fingerprint: str = ""
+    grants: tuple[str, ...] = ()
+    repo: str = ""
 
 
 class TokenRevoked(Event, frozen=True, tag="identity.token.revoked"):

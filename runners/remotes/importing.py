@@ -104,7 +104,7 @@ async def _push(
     if not updates:
         return
     # Old history cannot be mended, so a credential in it does not keep a repository out.
-    push = Push(repo_id, updates, atomic=True, options=["allow-secrets"])
+    push = Push(repo_id, updates, atomic=True, options=["allow-secrets"], is_import=True)
     wanted = "".join(f"{update.new}\n" for update in updates).encode()
     packing = ("pack-objects", "--revs", "--stdout", "--delta-base-offset", "--quiet")
     async with aclosing(core.stores.git.stream(scratch, *packing, stdin=wanted)) as pack:
