@@ -2,6 +2,7 @@
 
 from litestar import Litestar, Response
 from litestar.datastructures import State
+from litestar.plugins import PluginProtocol
 from litestar.types import ASGIApp
 
 from commands.core import Core
@@ -18,6 +19,13 @@ from edge.mcp.endpoint import mcp
 from edge.requests import HttpRequest
 from edge.web.routes import error_page, web_router
 from store.valkey import SharedCounts
+
+
+class _App(Litestar):
+    @staticmethod
+    def _get_default_plugins(plugins: list[PluginProtocol]) -> list[PluginProtocol]:
+        """Litestar would import pydantic, which only the MCP SDK needs: 0.2 s and 7 MB."""
+        return plugins
 
 
 def _on_error(request: HttpRequest, error: Exception) -> Response[bytes]:
@@ -41,7 +49,7 @@ def create_app(core: Core, streams: Streams) -> ASGIApp:
     settings = core.stores.settings
     shared = SharedCounts(settings.valkey_url) if settings.valkey_url else None
     limiter = Limiter(settings.rate_limit, shared)
-    app = Litestar(
+    app = _App(
         [readyz, live, api.api_router(), git_http.smart_http, mcp, *oauth.HANDLERS, web_router()],
         state=State(
             {"core": core, "limiter": limiter, "streams": streams, "has_been_ready": False}

@@ -54,8 +54,7 @@ async def start_run(
 
 
 async def note_renewal(tx: Transaction, run: RunState, rotations: int) -> None:
-    subject = tx.ref(RUN_REF, run.id)
-    await tx.append(RUN, run.id, subject, RunRenewed(rotations))
+    await tx.append(RUN, run.id, tx.ref(RUN_REF, run.id), RunRenewed(rotations))
 
 
 async def remember(tx: Transaction, run: RunState, readings: Iterable[Reading]) -> None:

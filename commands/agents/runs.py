@@ -43,12 +43,20 @@ async def _find_run(streams: Streams, access: Access, locator: str) -> RunState:
     return run
 
 
+async def _begun_by_caller(streams: Streams, access: Access, locator: str) -> RunState:
+    run = await _find_run(streams, access, locator)
+    if access.token is None or run.credential != access.token.id:
+        raise Forbidden("Only the sign-in that began a run can do this")
+    return run
+
+
 async def show_run(session: Session, identity: str) -> Run:
     access, run = session.access, await _find_run(session.snapshot, session.access, identity)
     token = await session.snapshot.load(TOKEN, run.credential) if run.credential else None
     # A revoked sign-in ends a run with no event of the run's own.
     void = run.status == "running" and why_void(access.directory, run, token, datetime.now(UTC))
     repo = access.directory.repos.find(run.caveats.repo) if run.caveats.repo else None
+    audiences = [in_words(access, reading.audience) for reading in run.readings]
     return Run(
         id=run.id,
         ref=session.ref(RUN_REF, run.id),
@@ -57,7 +65,7 @@ async def show_run(session: Session, identity: str) -> Run:
         reason=void or run.reason,
         caveats=run.caveats.capabilities,
         repo=repo.name if repo and access.sees(repo) else run.caveats.repo,
-        has_read_for=[in_words(access, reading.audience) for reading in run.readings],
+        has_read_for=audiences if access.answers_for(run.agent) else None,
         started_at=run.started_at,
         ended_at=run.ended_at,
     )
@@ -69,7 +77,13 @@ async def mint_token(session: Session, identity: str) -> RunToken:
     return RunToken(identity, token, LIFETIME_SECONDS)
 
 
-@decides(operations.START_RUN, present=mint_token)
+async def _hand_over(session: Session, identity: str) -> RunToken:
+    """A replay may come with another of the person's tokens, which may have fewer scopes."""
+    await _begun_by_caller(session.snapshot, session.access, identity)
+    return await mint_token(session, identity)
+
+
+@decides(operations.START_RUN, present=_hand_over)
 async def start(tx: Transaction, found: FoundAgent, request: StartRun) -> str:
     agent, token = found.agent, tx.access.token
     if agent.runtime != "external":
@@ -88,16 +102,9 @@ async def start_hosted(tx: Transaction, found: FoundAgent, request: StartRun) ->
     return (await start_run(tx, agent, caveats)).id
 
 
-async def _begun_by_caller(tx: Transaction, locator: str) -> RunState:
-    run = await _find_run(tx, tx.access, locator)
-    if tx.access.token is None or run.credential != tx.access.token.id:
-        raise Forbidden("Only the sign-in that began a run can do this")
-    return run
-
-
-@decides(operations.RENEW_RUN, present=mint_token)
+@decides(operations.RENEW_RUN, present=_hand_over)
 async def renew(tx: Transaction, _: object, request: NameRun) -> str:
-    run = await _begun_by_caller(tx, request.run)
+    run = await _begun_by_caller(tx, tx.access, request.run)
     try:
         await load_access(tx, tx.access.organisation, str(RunCredential(run.id)), tx.now)
     except Unauthenticated as ended:
@@ -126,7 +133,7 @@ async def note_readings(tx: Transaction, _: object, request: Remember) -> None:
 
 @decides(operations.FINISH_RUN, present=show_run)
 async def finish(tx: Transaction, _: object, request: NameRun) -> str:
-    run = await _begun_by_caller(tx, request.run)
+    run = await _begun_by_caller(tx, tx.access, request.run)
     return (await end_run(tx, run.id, "finished", "its client disconnected")).id
 
 

@@ -9,6 +9,7 @@ from commands.handlers import answers
 from commands.references import registry
 from commands.session import Session
 from domain.access import BUILT_IN
+from domain.agents.model import AGENT_REF
 from domain.audit.operations import LIST_ENTRIES, Entry, ListEntries
 from domain.events import Record
 from domain.operations import Page
@@ -42,7 +43,10 @@ async def list_entries(session: Session, _: object, request: ListEntries) -> Pag
 
 def _actor_id(session: Session, name: str) -> str:
     name = name.strip().removeprefix("@")
-    return name if name in BUILT_IN else session.access.find_person(name).id
+    access = session.access
+    if agent := access.directory.agents.find(name.removeprefix(session.ref(AGENT_REF, ""))):
+        return agent.id
+    return name if name in BUILT_IN else access.find_person(name).id
 
 
 async def _subject(session: Session, locator: str) -> str:

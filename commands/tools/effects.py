@@ -1,5 +1,4 @@
-"""How a feature says what a mutating tool's call would do, to whom it would show, and who could
-approve it."""
+"""What a mutating tool's call would do, who would see it, and who could approve it."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field

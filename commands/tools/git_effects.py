@@ -72,6 +72,7 @@ async def _change_to_file(
     new = request.text.splitlines() if isinstance(request, SaveFile) else []
     if max(len(old), len(new)) > LINES_COMPARED:
         return {}
+    # A generator, so the comparing happens in the thread.
     lines = unified_diff(old, new, path, path, lineterm="")
     return {"Diff": await asyncio.to_thread("\n".join, lines)}
 

@@ -32,8 +32,8 @@ class Run(Struct):
     reason: str
     caveats: tuple[str, ...]
     repo: str | None
-    # The audiences of what it has read, in words.
-    has_read_for: list[str]
+    # The audiences of what it has read, in words. Only for its human, as they show who talks.
+    has_read_for: list[str] | None
     started_at: datetime
     ended_at: datetime | None
 

@@ -32,7 +32,7 @@ async def mcp(request: HttpRequest) -> ASGIApp:
             "the client asks you in the browser, or use a token from `myelin agent run start`"
         )
     if not hasattr(sys.modules.get(_TRANSPORT), "serving"):
-        # The SDK takes most of a second and 40 MB, which an Edge without MCP clients is spared.
+        # The SDK takes most of a second and 35 MB, which an Edge without MCP clients is spared.
         await asyncio.to_thread(import_module, _TRANSPORT)
     from edge.mcp.transport import serving
 

@@ -9,6 +9,8 @@ from domain.agents.authority import RunCredential
 from domain.agents.run_operations import END_RUN, START_HOSTED_RUN, EndRun, StartRun
 from domain.agents.tokens import spell_run_token
 from domain.errors import Unauthenticated
+from domain.timers.model import TIMER
+from domain.timers.operations import FIRE_TIMER, DueTimer
 from tests.support.agents import Agent
 
 ISSUE_TOOLS = ("issues.create", "issues.list", "issues.view", "issues.comment")
@@ -66,6 +68,8 @@ def test_an_agent_is_the_actor_and_writes_under_its_humans_key(server, org, ana)
     )
     human, key = ana.get("/me")["id"], rows[1][2]
     assert rows == [(agent.id, human, key), (human, None, key)]
+    audited = org.admin.get("/audit/entries", actor=agent.id)["items"]
+    assert {(each["actor"], each["delegator"]) for each in audited} == {(issue["author"], "ana")}
 
 
 def test_a_runs_token_reaches_nothing_but_its_own_tools(team):
@@ -132,6 +136,18 @@ def test_suspending_ends_every_run_and_resuming_revives_none(ana):
     assert [run["status"] for run in agent.runs()] == ["running", "stopped", "stopped"]
 
 
+def test_a_run_whose_client_stays_away_is_ended(server, org, ana):
+    run = Agent(ana, "issues.list").run()
+
+    async def let_a_week_pass(core):
+        operator, name = await core.operate(org.id), f"run-idleness/{run.id}"
+        pending = await operator.snapshot.load(TIMER, name)
+        await core.execute(operator, FIRE_TIMER, DueTimer(name, pending.position))
+
+    server.with_core(let_a_week_pass)
+    assert run.refusal("issues.list") == (401, "The agent's run has ended: its client went away")
+
+
 def test_what_its_human_or_the_agent_loses_the_run_loses_at_its_next_call(org, ana):
     ana.post("/projects/DX/issues", title="First")
     agent = Agent(ana, *ISSUE_TOOLS)
@@ -154,6 +170,9 @@ def test_a_run_has_no_more_than_the_token_that_began_it(ana):
     agent = Agent(ana, *ISSUE_TOOLS)
     made = ana.post("/tokens", name="narrow", scope=["agent:write", "issue:read"])
     agent.human = ana.holding(made["token"])
+    wide = ana.post(f"{agent.path}/runs", key="wide")
+    assert agent.human.request("POST", f"{agent.path}/runs", "wide").status_code == 403
+    assert agent.human.request("POST", f"/agent-runs/{wide['id']}/renew").status_code == 403
     run = agent.run()
     run.do("issues.list")
     assert run.refusal("issues.create", project="DX", title="No")[0] == 403

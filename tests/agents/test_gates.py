@@ -4,7 +4,17 @@ import json
 from dataclasses import replace
 from datetime import timedelta
 
+import pytest
+
+from commands.agents.lifecycle import session_for_run
+from commands.agents.runs import stop_every_run
 from commands.gates import lifecycle
+from commands.gates.deciding import withdraw_every_gate
+from commands.tools import gating
+from domain.agents.authority import RunCredential
+from domain.code.edit_operations import SAVE_FILE, SaveFile
+from domain.errors import Conflict
+from domain.gates.operations import APPROVE_GATE, ApproveGate
 from domain.tools.operations import CALL_TOOL, CallTool
 from tests.support.agents import Agent, cards_of
 from tests.support.people import race
@@ -125,8 +135,6 @@ def test_a_gate_expires_and_the_runner_finishes_what_an_edge_left(server, team, 
     pull, run = team.propose("feature"), merger(team)
 
     async def ask_briefly(core):
-        from commands.tools import gating
-
         brief = replace(gating.TOOL_CALLS, lifetime=timedelta(seconds=0.3))
         monkeypatch.setattr(gating, "TOOL_CALLS", brief)
         session = await core.sign_in(run.token, "")
@@ -138,8 +146,6 @@ def test_a_gate_expires_and_the_runner_finishes_what_an_edge_left(server, team, 
     assert "expired" in team.reviewer.request("POST", f"/gates/{gate}/approve").text
 
     async def approve_and_do_no_more(core, gate):
-        from domain.gates.operations import APPROVE_GATE, ApproveGate
-
         idle = replace(lifecycle.KINDS["tool-call"], carry_out=None)
         monkeypatch.setitem(lifecycle.KINDS, "tool-call", idle)
         await core.execute(
@@ -148,6 +154,21 @@ def test_a_gate_expires_and_the_runner_finishes_what_an_edge_left(server, team, 
 
     server.with_core(approve_and_do_no_more, run.ask("git.merge", repo="app", number=1))
     pull.wait_until_merged()
+
+
+def test_a_restore_interrupts_runs_and_gates(server, team):
+    team.propose("feature")
+    running, finished = merger(team), merger(team)
+    gate = finished.ask("git.merge", **MERGE)
+    team.author.post(f"/agent-runs/{finished.id}/finish")
+
+    async def restore(core):
+        for step in (stop_every_run, withdraw_every_gate):
+            await step(await core.operate(team.org.id))
+
+    server.with_core(restore)
+    assert "a restore" in running.refusal("git.merge", **MERGE)[1]
+    assert team.reviewer.get(f"/gates/{gate}")["status"] == "withdrawn"
 
 
 def test_a_call_that_could_not_be_done_is_refused_before_any_card(team):
@@ -209,6 +230,17 @@ def test_no_commit_reaches_a_guarded_branch_unreviewed(team):
     assert "-# Hello\n+# Bye" in team.reviewer.get(f"/gates/{gate}")["facts"]["Diff"]
     team.reviewer.post(f"/gates/{gate}/approve")
     assert team.author.get("/repos/app/contents", path="README.md")["text"] == "# Bye\n"
+
+
+def test_the_writer_refuses_a_guarded_branch_that_the_call_did_not_notice(server, team):
+    run = merger(team)
+
+    async def write_unasked(core):
+        session = await session_for_run(core, team.org.id, RunCredential(run.id, "git.write_file"))
+        await core.execute(session, SAVE_FILE, SaveFile(repo="app", path="a.txt", text="a"))
+
+    with pytest.raises(Conflict, match="main is the default branch"):
+        server.with_core(write_unasked)
 
 
 def test_a_queued_merge_lands_only_while_its_authority_lasts(team):

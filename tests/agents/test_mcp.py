@@ -3,6 +3,7 @@
 import asyncio
 import json
 import subprocess
+import sys
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import httpx
@@ -13,7 +14,7 @@ from client.mcp_agent import AgentRun
 from domain.agents.run_operations import StartRun
 from edge.mcp.passes import digest
 from tests.support.agents import Agent, over_http, over_stdio
-from tests.support.server import MYELIN, eventually, run_async
+from tests.support.server import MYELIN, run_async
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -60,6 +61,12 @@ def test_the_sdks_client_reads_writes_and_merges_once(server, team, transport, m
     run_async(work())
     if transport == "stdio":
         assert agent.runs()[0]["status"] == ("finished" if mode == "auto" else "stopped")
+
+
+def test_an_edge_loads_none_of_the_sdk_until_it_is_asked():
+    build = "import sys, edge.app as a; a._App([a.mcp, a.web_router()], openapi_config=None)"
+    check = "print([name for name in ('mcp', 'pydantic') if name in sys.modules])"
+    assert subprocess.check_output([sys.executable, "-c", f"{build}; {check}"], text=True) == "[]\n"
 
 
 def test_stdio_carries_no_bearer_and_a_signal_closes_the_run(server, ana):
@@ -141,7 +148,7 @@ def test_the_sdks_client_signs_in_through_the_browser(server, ana):
         return listed.structured_content["items"][0]["prefix"]
 
     assert run_async(work()) == "DX"
-    eventually(lambda: [run["status"] for run in agent.runs()] == ["running"])
+    assert [run["status"] for run in agent.runs()] == ["running"]
 
 
 def test_a_code_and_each_refresh_token_work_once(server, ana):

@@ -9,7 +9,6 @@ PUBLICLY = ("git.write_file", {"repo": "open", "path": "n.txt", "text": "n", "ne
 IN_DX = ("issues.create", {"project": "DX", "title": "Notes"})
 IN_OPS = ("issues.create", {"project": "OPS", "title": "Notes"})
 TO_BO = ("chat.post", {"room": "@bo", "body": "Notes"})
-TO_HERSELF = ("knowledge.create_page", {"title": "Notes"})
 
 
 @pytest.fixture
@@ -73,7 +72,7 @@ def test_each_thing_that_is_read_keeps_its_own_audience(org, ana, agent):
 def test_the_card_says_why_and_is_kept_from_those_who_may_not_read_the_source(org, ana, agent):
     run, bo = agent.run(), org.add("bob", "writer")
     secret = run.do("git.read_file", repo="vault", path="a.txt")["text"]
-    run.do(TO_HERSELF[0], **TO_HERSELF[1])
+    run.do("knowledge.create_page", title="For her alone", body=secret)
     comment = {"key": "DX-1", "body": f"It says {secret}", "idempotency_key": "leak"}
     gate = run.ask("issues.comment", **comment)
     (reason,) = ana.get(f"/gates/{gate}")["reasons"]
