@@ -8,8 +8,9 @@ from uuid import uuid4
 import msgspec
 
 from domain.access import Access
-from domain.errors import TooLarge
+from domain.errors import Conflict, TooLarge
 from domain.events import Cause, Event, Record, State, StreamKind, chain_hash, numbered
+from domain.privacy.holders import HOLDERS
 from domain.sealed import ERASED_TEXT, KEYS, KeyCreated, Sealed
 from store import log
 from store.database import Reader
@@ -171,14 +172,32 @@ class Transaction:
 
     async def use_key(self, scope: str) -> Key:
         """Finds or makes the caller's key for a scope, which `seal` then uses."""
+        assert scope in HOLDERS, "text that no holder declares could not be erased"
         org, person = self.access.organisation.id, self.access.person
-        if identity := (await self.load(KEYS, person.id)).get(scope):
-            access_position = self._streams.draft.head.access_position
-            self._key = await self._keyring.get(org, identity, access_position)
+        held = (await self.load(KEYS, person.id)).get(scope)
+        self._key = await self._keyring.get(org, held[-1], self._access_position) if held else None
         if self._key is None:
-            self._key = await self._keyring.create(org)
+            self._key = await self._keyring.create(org, person.id, scope)
             subject = self.ref("identity/user", person.name)
             await self.append(KEYS, person.id, subject, KeyCreated(scope, self._key.id))
+        return self._key
+
+    def narrowest(self, key: Key) -> Key:
+        """The key beneath this one, if the command has used one."""
+        return self._key if self._key and self._key.id.startswith(key.id) else key
+
+    async def use_key_beneath(self, scope: str) -> Key:
+        """Makes a key for one thing that can be erased alone, which `seal` then uses."""
+        parent = await self.use_key(scope)
+        self._key = await self._keyring.create_beneath(self.access.organisation.id, parent)
+        return self._key
+
+    async def use_key_again(self, identity: str) -> Key:
+        """One from `use_key_beneath`. Its feature must refuse as soon as it asks to shred it."""
+        org = self.access.organisation.id
+        self._key = await self._keyring.get(org, identity, self._access_position)
+        if self._key is None:
+            raise Conflict("What this belongs to has been erased")
         return self._key
 
     def _record(

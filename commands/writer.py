@@ -149,6 +149,7 @@ class Writer:
         if access.authority and access.authority.gate:
             # An approval is spent in the very append that holds its effect.
             await close_gate(transaction, access.authority.gate, "done")
+        key = key and transaction.narrowest(key)
         receipts[job.receipt_id] = Receipt(
             id=job.receipt_id,
             fingerprint=job.fingerprint(key or keyring.installation_key),

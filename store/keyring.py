@@ -4,15 +4,18 @@ import asyncio
 import hmac
 import os
 import secrets
+from collections.abc import Iterable
 from pathlib import Path
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from domain.sealed import Sealed
-from store.key_mirrors import KEY, marker_of
+from domain.sealed import BENEATH, Sealed
+from store.key_mirrors import KEY, destroy_everywhere, marker_of
 from store.shelves import Shelf, get_bytes, put_bytes
 
 NONCE_BYTES = 12
+KEY_BYTES = 32
+_NOTE = "request-"
 
 
 class MissingKey(Exception):
@@ -45,6 +48,7 @@ class Key:
     def __init__(self, identity: str, secret: bytes) -> None:
         self.id = identity
         self._cipher = AESGCM(_derive(secret, "seal"))
+        self.wrapper = AESGCM(_derive(secret, "wrap"))
         self._fingerprint_key = _derive(secret, "fingerprint")
 
     def seal(self, text: str, stream: str) -> Sealed:
@@ -66,13 +70,14 @@ class Keyring:
         self.installation_key = Key("installation", _derive(master_key, "installation"))
         self._cached: dict[str, tuple[int, dict[str, Key | None]]] = {}
 
-    async def create(self, org: str) -> Key:
+    async def create(self, org: str, person: str, scope: str) -> Key:
         """Returns once the key is durable, and so may be used by an event."""
-        identity, secret = secrets.token_hex(8), secrets.token_bytes(32)
-        name = f"{org}/{identity}{KEY}"
-        wrapped = _encrypt(self._wrapper, secret, name)
-        await asyncio.to_thread(put_bytes, self._shelf, name, wrapped)
-        return Key(identity, secret)
+        return await self._create(org, secrets.token_hex(8), self._wrapper, f"{person} {scope}")
+
+    async def create_beneath(self, org: str, parent: Key) -> Key:
+        """For what is erased alone. It is wrapped by its parent, and so ends with that too."""
+        identity = f"{parent.id}{BENEATH}{secrets.token_hex(8)}"
+        return await self._create(org, identity, parent.wrapper)
 
     async def get(self, org: str, identity: str, access_position: int) -> Key | None:
         """None if the key was erased. What was read at an earlier access position is forgotten."""
@@ -81,15 +86,52 @@ class Keyring:
             keys = {}
             self._cached[org] = (access_position, keys)
         if identity not in keys:
-            keys[identity] = await asyncio.to_thread(self._read, org, identity)
+            wrapper, (above, is_beneath, _) = self._wrapper, identity.partition(BENEATH)
+            if is_beneath:
+                if (parent := await self.get(org, above, access_position)) is None:
+                    return None
+                wrapper = parent.wrapper
+            content = await asyncio.to_thread(self._read, _name(org, identity), wrapper)
+            keys[identity] = Key(identity, content[:KEY_BYTES]) if content else None
         return keys[identity]
 
-    def _read(self, org: str, identity: str) -> Key | None:
+    async def destroy(self, org: str, keys: Iterable[str], request: str, note: bytes) -> list[str]:
+        """Here and in every known backup. Gives those that it did not reach."""
+        # The note comes first, as a marker of no key, so that a restore finishes what this began.
+        markers = {_name(org, _NOTE + request): note} | {_name(org, key): b"" for key in keys}
+        return await asyncio.to_thread(destroy_everywhere, self._shelf, markers)
+
+    async def survey(self, org: str) -> tuple[list[tuple[str, str, str]], list[bytes]]:
+        """The person, scope and id of each key beneath no other, and the erasures' notes."""
+        return await asyncio.to_thread(self._survey, org)
+
+    async def _create(self, org: str, identity: str, wrapper: AESGCM, label: str = "") -> Key:
+        name, secret = _name(org, identity), secrets.token_bytes(KEY_BYTES)
+        wrapped = _encrypt(wrapper, secret + label.encode(), name)
+        await asyncio.to_thread(put_bytes, self._shelf, name, wrapped)
+        return Key(identity, secret)
+
+    def _read(self, name: str, wrapper: AESGCM) -> bytes | None:
         # The marker is written before the key is deleted, so it is read after.
-        name = f"{org}/{identity}{KEY}"
         wrapped = get_bytes(self._shelf, name)
         if get_bytes(self._shelf, marker_of(name)) is not None:
             return None
         if wrapped is None:
             raise MissingKey(name)
-        return Key(identity, _decrypt(self._wrapper, wrapped, name))
+        return _decrypt(wrapper, wrapped, name)
+
+    def _survey(self, org: str) -> tuple[list[tuple[str, str, str]], list[bytes]]:
+        keys, notes = [], []
+        for name in sorted(self._shelf.sizes(f"{org}/")):
+            identity = name.removeprefix(f"{org}/").removesuffix(KEY)
+            if identity.startswith(_NOTE):
+                notes.append(get_bytes(self._shelf, name) or b"")
+            is_root = name.endswith(KEY) and BENEATH not in identity
+            if is_root and (content := self._read(name, self._wrapper)):
+                person, scope = content[KEY_BYTES:].decode().split()
+                keys.append((person, scope, identity))
+        return keys, notes
+
+
+def _name(org: str, identity: str) -> str:
+    return f"{org}/{identity}{KEY}"

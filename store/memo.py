@@ -17,7 +17,8 @@ _OBJECT_OVERHEAD = 4
 class Memo:
     """Callers who want the same key at once share one computation. Failures are not kept."""
 
-    def __init__(self, max_bytes: int) -> None:
+    def __init__(self, max_bytes: int, max_seconds: float | None = None) -> None:
+        self._max_seconds = max_seconds
         self._max_bytes = max_bytes
         self._bytes = 0
         self._kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
@@ -44,9 +45,14 @@ class Memo:
         if size <= self._max_bytes // 2:
             self._kept[key] = (value, size)
             self._bytes += size
+            if self._max_seconds:
+                asyncio.get_running_loop().call_later(self._max_seconds, self._drop, key)
             while self._bytes > self._max_bytes:
                 self._bytes -= self._kept.popitem(last=False)[1][1]
         return value
+
+    def _drop(self, key: Hashable) -> None:
+        self._bytes -= self._kept.pop(key, (None, 0))[1]
 
 
 def _size_of(value: object) -> int:

@@ -10,12 +10,13 @@ from commands import people
 from commands.accounts.profile import show
 from commands.core import Core
 from commands.handlers import decides
+from commands.privacy.erasing import on_erasure
 from commands.session import Session
 from commands.tokens import act_as, issue_token, reveal
 from commands.transaction import Transaction
 from domain.access import ANONYMOUS
 from domain.accounts import joining
-from domain.accounts.model import ACCOUNT, BINDING, BindingSet, ProviderSet
+from domain.accounts.model import ACCOUNT, BINDING, BindingSet, EmailSet, ProviderSet
 from domain.accounts.operations import (
     LINK_PROVIDER,
     SET_EMAIL,
@@ -28,10 +29,10 @@ from domain.accounts.operations import (
 )
 from domain.errors import Conflict, Forbidden, Invalid
 from domain.inputs import parse_input
-from domain.people.model import Person, SessionsEnded, is_taken
+from domain.people.model import Person, SessionsEnded, UserErased, is_taken
 from domain.people.operations import AddUser
 from domain.refs import Organisation
-from domain.tokens.model import Token
+from domain.tokens.model import ACCOUNT_SCOPE, Token
 from domain.tokens.operations import NewToken
 from store import log
 
@@ -75,6 +76,13 @@ async def _bind(tx: Transaction, person: Person, binding: str | None) -> None:
     if binding:
         await tx.append(BINDING, binding, subject, BindingSet(person.id))
     await tx.append(ACCOUNT, person.id, subject, ProviderSet(binding))
+
+
+@on_erasure(ACCOUNT_SCOPE)
+async def close_account(tx: Transaction, person: Person) -> None:
+    await _bind(tx, person, None)
+    await tx.append(ACCOUNT, person.id, tx.ref("identity/user", person.name), EmailSet(None))
+    await people.change(tx, person, UserErased(person.id))
 
 
 @decides(SIGN_IN_WITH_PROVIDER, present=reveal)

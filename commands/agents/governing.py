@@ -4,13 +4,15 @@ from collections.abc import Iterable
 
 from commands.agents.lifecycle import stop_everything
 from commands.handlers import answers, decides
+from commands.privacy.erasing import on_erasure
 from commands.session import Session
 from commands.transaction import Transaction
 from domain.agents import model, operations
-from domain.agents.model import AGENT_REF, AGENTS, AgentEvent, AgentState, AgentStatus
+from domain.agents.model import AGENT_DATA, AGENT_REF, AGENTS, AgentEvent, AgentState, AgentStatus
 from domain.agents.operations import Agent, CreateAgent, EditAgent, FoundAgent, ListAgents
-from domain.errors import Invalid, NotFound
+from domain.errors import Conflict, Invalid, NotFound
 from domain.operations import Page, page_by_name
+from domain.people.model import PEOPLE, AgentsBarred, Person
 from domain.roles import Rank
 from domain.tools.catalogue import find_tool
 
@@ -43,6 +45,8 @@ async def _change(tx: Transaction, identity: str, *events: AgentEvent) -> AgentS
 
 @decides(operations.CREATE_AGENT, present=_show)
 async def create(tx: Transaction, _: object, request: CreateAgent) -> AgentState:
+    if tx.access.person.bars_agents:
+        raise Conflict("You have erased your agent data, so no agent can work for you again")
     identity, tools = tx.new_id(), tuple(sorted(_tools_in(request.tool)))
     created = model.AgentCreated(identity, request.name.strip(), request.runtime, tools)
     return await _change(tx, identity, created)
@@ -80,6 +84,14 @@ async def resume(tx: Transaction, found: FoundAgent, _: object) -> AgentState:
 @decides(operations.RETIRE_AGENT, present=_show)
 async def retire(tx: Transaction, found: FoundAgent, _: object) -> AgentState:
     return await _set_status(tx, found.agent, "retired")
+
+
+@on_erasure(AGENT_DATA)
+async def retire_all(tx: Transaction, person: Person) -> None:
+    await tx.append(PEOPLE, "", tx.ref("identity/user", person.name), AgentsBarred(person.id))
+    for agent in await tx.load(AGENTS):
+        if agent.person == person.id:
+            await _set_status(tx, agent, "retired")
 
 
 @answers(operations.SHOW_AGENT)

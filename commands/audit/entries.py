@@ -1,6 +1,5 @@
 """The log as owners read it. No text is opened here."""
 
-import re
 from datetime import UTC, datetime, time
 
 import msgspec
@@ -11,13 +10,12 @@ from commands.session import Session
 from domain.access import BUILT_IN
 from domain.agents.model import AGENT_REF
 from domain.audit.operations import LIST_ENTRIES, Entry, ListEntries
+from domain.errors import Invalid
 from domain.events import Record
 from domain.operations import Page
+from domain.sealed import SEALED_JSON, SEALED_TEXT
 from domain.times import read_past
 from store.log_search import Wanted, search_log
-
-# How `Sealed` is written: a key's id and a box.
-_SEALED = re.compile(r'\["[0-9a-f]{16}","[A-Za-z0-9+/]{38,}={0,2}"\]')
 
 
 @answers(LIST_ENTRIES)
@@ -43,10 +41,15 @@ async def list_entries(session: Session, _: object, request: ListEntries) -> Pag
 
 def _actor_id(session: Session, name: str) -> str:
     name = name.strip().removeprefix("@")
-    access = session.access
-    if agent := access.directory.agents.find(name.removeprefix(session.ref(AGENT_REF, ""))):
-        return agent.id
-    return name if name in BUILT_IN else access.find_person(name).id
+    if name in BUILT_IN:
+        return name
+    directory, named = session.access.directory, name.removeprefix(session.ref(AGENT_REF, ""))
+    agents = [each.id for each in directory.agents if named.lower() in (each.id, each.name.lower())]
+    if not agents or directory.people.find(name):
+        return session.access.find_person(name).id
+    if len(agents) > 1:
+        raise Invalid(f"Several agents are called {name}; give one of {', '.join(agents)}")
+    return agents[0]
 
 
 async def _subject(session: Session, locator: str) -> str:
@@ -59,7 +62,7 @@ async def _subject(session: Session, locator: str) -> str:
 
 def _entry(session: Session, record: Record) -> Entry:
     name_of = session.access.directory.name_of
-    data = msgspec.json.decode(_SEALED.sub('"[sealed]"', record.data))
+    data = msgspec.json.decode(SEALED_JSON.sub(f'"{SEALED_TEXT}"', record.data))
     data.pop("event", None)
     return Entry(
         position=record.position,

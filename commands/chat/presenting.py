@@ -11,6 +11,7 @@ from domain.chat.messages import MESSAGE, MESSAGE_REF, MessageState, message_id
 from domain.chat.rooms import CHANNEL_REF, ROOMS, RoomState
 from domain.chat.views import ChatFile, Message, Reaction
 from domain.references.model import Target
+from domain.sealed import ERASED_TEXT
 
 
 async def load_message(streams: Streams, key: MessageKey) -> MessageState:
@@ -57,6 +58,9 @@ async def _show(
     name_of, open_text = session.access.directory.name_of, session.snapshot.open
     words, stream = message.words, MESSAGE.stream(message.stream_id)
     address = session.web_url(path_of(message))
+    body = await open_text(words.body, stream) if words else ""
+    # What it named is part of what it said.
+    named = words if body != ERASED_TEXT else None
     files = [
         ChatFile(file.id, f"{address}/{file.id}", await open_text(file.name, stream), file.size)
         for file in message.files
@@ -70,13 +74,17 @@ async def _show(
         number=message.number,
         thread=message_id(message.room, message.root) if message.root else None,
         author=name_of(message.author),
-        body=await open_text(words.body, stream) if words else "",
+        body=body,
         deleted=words is None,
         created_at=message.created_at,
         edited_at=message.edited_at,
-        mentions=[name_of(person) for person in words.mentions] if words else [],
-        cards=[show_reference(session, one, cards[one]) for one in message.cards if one in cards],
-        attachments=files,
+        mentions=[name_of(person) for person in named.mentions] if named else [],
+        cards=[
+            show_reference(session, one, cards[one])
+            for one in message.cards
+            if named and one in cards
+        ],
+        attachments=[file for file in files if file.name != ERASED_TEXT],
         reactions=[
             Reaction(emoji, list(map(name_of, people)))
             for emoji, people in message.reactions.items()

@@ -23,6 +23,7 @@ from domain.issues.locating import IssueKey, NameIssue, key_of
 from domain.issues.thread import ISSUE, AttachmentState, Thread
 from domain.issues.views import Attachment, Removed
 from domain.operations import Page
+from domain.sealed import ERASED_TEXT
 
 
 class Attached(msgspec.Struct):
@@ -82,7 +83,8 @@ async def remove(tx: Transaction, key: IssueKey, request: NameAttachment) -> Rem
 
 async def attachments_of(presenter: Presenter, thread: Thread) -> list[Attachment]:
     files = sorted(thread.attachments.values(), key=lambda file: (file.created_at, file.id))
-    return [await presenter.attachment(thread.issue, file) for file in files]
+    shown = [await presenter.attachment(thread.issue, file) for file in files]
+    return [attachment for attachment in shown if attachment.name != ERASED_TEXT]
 
 
 @answers(LIST_ATTACHMENTS)

@@ -11,6 +11,7 @@ from domain.roles import OrganisationRole
 FIRST_OWNER = "admin"
 # Nobody may pass for one of the built-in actors.
 _BUILT_IN_NAMES = ("operator", "anonymous", "myelin-ci")
+_ERASED_PREFIX = "erased-"
 
 
 class Person(msgspec.Struct, frozen=True):
@@ -21,6 +22,9 @@ class Person(msgspec.Struct, frozen=True):
     # Positions in the log. What was issued to them before these no longer counts.
     credentials_since: int = 0
     sessions_since: int = 0
+    # Both are for good.
+    bars_agents: bool = False
+    is_erased: bool = False
 
     @property
     def handle(self) -> str:
@@ -58,8 +62,23 @@ class CredentialsEnded(Event, frozen=True, tag="identity.user.credentials_ended"
     id: str
 
 
+class AgentsBarred(Event, frozen=True, tag="identity.user.agents_barred"):
+    id: str
+
+
+class UserErased(Event, frozen=True, tag="identity.user.erased"):
+    id: str
+
+
 PeopleEvent = (
-    UserAdded | RoleChanged | UserDeactivated | UserReactivated | SessionsEnded | CredentialsEnded
+    UserAdded
+    | RoleChanged
+    | UserDeactivated
+    | UserReactivated
+    | SessionsEnded
+    | CredentialsEnded
+    | AgentsBarred
+    | UserErased
 )
 
 
@@ -77,6 +96,11 @@ def evolve(people: Register[Person], event: PeopleEvent, record: Record) -> Regi
             person = replace(people[event.id], sessions_since=record.position)
         case CredentialsEnded():
             person = replace(people[event.id], credentials_since=record.position)
+        case AgentsBarred():
+            person = replace(people[event.id], bars_agents=True)
+        case UserErased():
+            person = Person(event.id, _ERASED_PREFIX + event.id[:8], "member", active=False)
+            person = replace(person, bars_agents=True, is_erased=True)
     return people.put(person)
 
 
@@ -84,7 +108,8 @@ PEOPLE = StreamKind[Register[Person]]("people", PeopleEvent, Register(), evolve,
 
 
 def is_taken(people: Register[Person], name: str) -> bool:
-    return people.find(name) is not None or name.lower() in _BUILT_IN_NAMES
+    is_reserved = name.lower() in _BUILT_IN_NAMES or name.lower().startswith(_ERASED_PREFIX)
+    return is_reserved or people.find(name) is not None
 
 
 def add_user(
@@ -98,16 +123,18 @@ def add_user(
 def set_role(people: Register[Person], person: Person, role: OrganisationRole) -> list[PeopleEvent]:
     if person.role == role:
         return []
-    _keep_an_owner(people, person)
+    keep_an_owner(people, person)
     return [RoleChanged(person.id, role)]
 
 
 def deactivate(people: Register[Person], person: Person) -> list[PeopleEvent]:
-    _keep_an_owner(people, person)
+    keep_an_owner(people, person)
     return [UserDeactivated(person.id)] if person.active else []
 
 
 def reactivate(person: Person) -> list[PeopleEvent]:
+    if person.is_erased:
+        raise Conflict("That account has been erased; add the person anew")
     return [] if person.active else [UserReactivated(person.id)]
 
 
@@ -116,7 +143,7 @@ def require_active(person: Person) -> None:
         raise Conflict(f"{person.name} is deactivated; reactivate them first")
 
 
-def _keep_an_owner(people: Register[Person], leaving: Person) -> None:
+def keep_an_owner(people: Register[Person], leaving: Person) -> None:
     others = (person for person in people if person.id != leaving.id)
     if leaving.is_active_owner and not any(person.is_active_owner for person in others):
         raise Conflict(f"{leaving.name} is the only owner; make someone else an owner first")

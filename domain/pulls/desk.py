@@ -6,7 +6,7 @@ from rpds import HashTrieMap
 
 from domain.events import Event, Record, StreamKind
 from domain.pulls.events import Remark
-from domain.pulls.model import CommentState
+from domain.pulls.model import PULL, CommentState
 from domain.pulls.summary import Summary
 
 MAX_PENDING = 1000
@@ -60,6 +60,12 @@ def evolve(desk: Desk, event: DeskEvent, record: Record) -> Desk:
 
 
 DESK = StreamKind("desk", DeskEvent, Desk({}, HashTrieMap()), evolve)
+
+
+def pull_stream_of(stream: str) -> str:
+    """A draft is sealed to its pull request, so that publishing it needs no key."""
+    kind, _, identity = stream.partition("/")
+    return PULL.stream(identity.rpartition("/")[0]) if kind == DESK.name else stream
 
 
 def desk_id(pull: Summary, person: str) -> str:

@@ -7,8 +7,8 @@ from domain.roles import Capability
 
 DEFAULT_SCOPES = ("write",)
 
-# Each of these leads to a credential, and so past any scope and any expiry.
-_BEYOND_SCOPES = ("credential.", "session.", "user.manage")
+# Each of these leads past any scope and any expiry: to a credential, or to a loss for good.
+_BEYOND_SCOPES = ("credential.", "privacy.", "session.", "user.manage")
 # Every client needs to know who it is, and which projects and tools it can name.
 _IN_EVERY_SCOPE = ("user.identify", "project.read", "tool.use")
 

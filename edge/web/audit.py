@@ -1,12 +1,10 @@
 """The audit log, its checks, and objects as they were."""
 
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import Awaitable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
-from litestar.response import Stream
-
-from domain.audit.exports import as_lines
 from domain.audit.operations import (
     EXPORT_EVENTS,
     LIST_ENTRIES,
@@ -19,7 +17,7 @@ from domain.audit.operations import (
     ExportEvents,
 )
 from domain.errors import Conflict, Invalid, NotFound, Refusal
-from edge.requests import core_of
+from edge.downloads import json_lines
 from edge.web.visit import Page, Visit, page
 
 Answer = TypeVar("Answer")
@@ -71,18 +69,7 @@ async def checks_page(visit: Visit) -> Page:
 
 @page("/settings/audit/export")
 async def export(visit: Visit) -> Page:
-    signed, core = await visit.query(SIGN_CHECKPOINT), core_of(visit.request)
+    signed = await visit.query(SIGN_CHECKPOINT)
     end = signed.checkpoint.position
-
-    async def pieces() -> AsyncIterator[bytes]:
-        yield as_lines([signed])
-        cursor: str | None = "0"
-        while cursor:
-            session = await core.refresh(visit.session)
-            events = await core.query(session, EXPORT_EVENTS, ExportEvents(end, cursor))
-            yield as_lines(events.items)
-            cursor = events.next_cursor
-
-    disposition = f'attachment; filename="{signed.checkpoint.organisation}-log-{end}.jsonl"'
-    headers = {"Content-Disposition": disposition}
-    return Stream(pieces(), media_type="application/jsonl", headers=headers)
+    name = f"{signed.checkpoint.organisation}-log-{end}"
+    return await json_lines(visit.session, EXPORT_EVENTS, partial(ExportEvents, end), name, signed)

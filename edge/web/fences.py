@@ -5,7 +5,7 @@ from hashlib import sha256
 from html import unescape
 
 from edge.web.highlighting import highlight_fences
-from edge.web.rendering import in_child, rendered
+from edge.web.rendering import briefly_rendered, in_child
 
 # Of one page. Code beyond it stays plain.
 MAX_COLOURED_BYTES = 100_000
@@ -27,7 +27,7 @@ async def with_coloured_fences(page: bytes) -> bytes:
         for text in (fence[1].decode().lower(), unescape(fence[2].decode()))
     ]
     # One job for the page, so that its limit of time holds however many fences there are.
-    coloured = await rendered.get(
+    coloured = await briefly_rendered.get(
         ("fences", sha256(b"".join(fence[0] for fence in fences)).digest()),
         lambda: in_child(highlight_fences, *arguments),
     )

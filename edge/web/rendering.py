@@ -25,6 +25,8 @@ MAX_PROCESSOR_SECONDS = 3
 
 # Whoever asks for a key has already been allowed to read the objects that it names.
 rendered = Memo(48 << 20)
+# For what people wrote. It is found only by its own text, and gone soon after that is erased.
+briefly_rendered = Memo(16 << 20, max_seconds=60)
 
 _threads = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "rendering")
 _idle: "queue.LifoQueue[subprocess.Popen[bytes]]" = queue.LifoQueue()

@@ -5,14 +5,17 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import psycopg
+from msgspec.structs import replace
 
 from domain.discovery import declared_in, modules_in
 from domain.events import Record
+from domain.privacy.erasures import ERASURE, KeysDestroyed
 from domain.references.model import Target
 from domain.sealed import Sealed
 from domain.search.words import runs_of, terms_to_index
 from projections.projection import as_json
 from projections.search import tables
+from projections.search.erasing import forget_keys
 from projections.search.sources import Removed, TextSource, Written
 from projections.search.tables import SEARCH, WANTED_CHANNEL, Hasher
 from store import duties, log
@@ -30,6 +33,7 @@ _SOURCES = {
     for source in declared_in(modules_in("projections.search"), TextSource)
     for event in source.events
 }
+_ERASED = str(KeysDestroyed.__struct_config__.tag)
 FINGERPRINT = tables.fingerprint(_SOURCES)
 
 _WRITE = """
@@ -88,7 +92,7 @@ async def run_indexer(database: Database, keyring: Keyring) -> None:
 
 async def _index_batch(held: Held, keyring: Keyring, folds: Folds, backlog: Backlog) -> None:
     org, until = backlog.org, min(backlog.head, backlog.indexed + BATCH_EVENTS)
-    records = await log.read_named(held, org, list(_SOURCES), backlog.indexed, until)
+    records = await log.read_named(held, org, [*_SOURCES, _ERASED], backlog.indexed, until)
     batch = _Batch(keyring, backlog)
     await batch.take(records, held, folds)
     async with held.connection.transaction():
@@ -101,10 +105,12 @@ async def _index_batch(held: Held, keyring: Keyring, folds: Folds, backlog: Back
         )
         if moved != [(backlog.indexed == 0,)]:
             raise psycopg.Rollback
-        if batch.removed:
-            await held.rows(_REMOVE, [as_json(batch.removed)])
-        if batch.rows:
-            await held.rows(_WRITE, [as_json(batch.rows.values())])
+        await batch.store(held)
+        for record in records:
+            if record.name == _ERASED:
+                shared = await forget_keys(held, org, ERASURE.decode(record).keys)
+                await batch.take_again(shared, record, held, folds)
+                await batch.store(held)
 
 
 class _Batch:
@@ -134,6 +140,28 @@ class _Batch:
                 else:
                     await self._write(source, change, record)
 
+    async def take_again(
+        self, documents: Sequence[tuple[str, str]], cause: Record, held: Held, folds: Folds
+    ) -> None:
+        """Only a folded source has fields of several writers, whose other words must stay."""
+        sources = {source.name: source for source in _SOURCES.values() if source.is_folded}
+        for name, identity in documents:
+            if (source := sources.get(name)) is None:
+                continue
+            record = replace(cause, stream=source.streams.stream(identity))
+            org, kind = self._backlog.org, source.streams
+            fold = await folds.load(held, org, kind, record.stream, cause.position)
+            for change in source.changes(fold.state, identity):
+                if isinstance(change, Written):
+                    await self._write(source, change, record)
+
+    async def store(self, held: Held) -> None:
+        if self.removed:
+            await held.rows(_REMOVE, [as_json(self.removed)])
+        if self.rows:
+            await held.rows(_WRITE, [as_json(self.rows.values())])
+        self.removed, self.rows = [], {}
+
     async def _write(self, source: TextSource, written: Written, record: Record) -> None:
         author = record.actor if written.author is None else written.author
         row = self.rows.get(written.target) or {
@@ -150,7 +178,9 @@ class _Batch:
                 runs = runs_of("\n".join([await self._open(piece, record) for piece in pieces]))
                 row[field] = self._hasher.terms(terms_to_index(runs, field == "title"))
                 row[f"{field}_pairs"] = self._hasher.pairs(pairwise(runs))
-                row[f"{field}_keys"] = sorted({piece.key for piece in pieces})
+                row[f"{field}_keys"] = sorted(
+                    {key for one in pieces for key in (one.key, one.root_key)}
+                )
         self.rows[written.target] = row
 
     async def _open(self, sealed: Sealed, record: Record) -> str:

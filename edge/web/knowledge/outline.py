@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from edge.web.documents import ID_PREFIX
 from edge.web.markdown import heading_name, render_markdown
-from edge.web.rendering import rendered
+from edge.web.rendering import briefly_rendered
 
 _HEADING = re.compile(r"<h([1-6])>(.*?)</h\1>", re.DOTALL)
 
@@ -22,7 +22,7 @@ class Heading(NamedTuple):
 
 
 async def outlined(markdown: str) -> tuple[Markup, list[Heading]]:
-    html, headings = await rendered.get(
+    html, headings = await briefly_rendered.get(
         ("page", sha256(markdown.encode()).digest()), lambda: asyncio.to_thread(_draw, markdown)
     )
     return Markup(html), headings

@@ -1,0 +1,3 @@
+IDENTIFIERS = set()
+REVIEWED = set()
+TAKES_NO_PROSE = set()
