@@ -1,3 +1,47 @@
-IDENTIFIERS = set()
-REVIEWED = set()
-TAKES_NO_PROSE = set()
+"""The strings that events hold unsealed, each judged not to be a person's free text."""
+
+# Whatever struct they are in, fields of these names hold ids, refs, hashes or Myelin's own terms.
+IDENTIFIERS = {
+    *("id", "ids", "key", "keys", "keys_destroyed", "kind", "type", "status", "scope", "scopes"),
+    *("person", "people", "author", "by", "members", "mentions", "assignees", "reviewer"),
+    *("agent", "run", "gate", "credential", "approvers", "viewers", "audience", "binding"),
+    *("project", "by_project", "repo", "room", "page", "parent", "thread", "review", "job"),
+    *("item", "items", "labels", "milestone", "other", "part", "request", "ref", "by_ref"),
+    *("commit", "base_commit", "onto", "old", "new", "stacked_on", "blob", "replaced"),
+    *("tools", "capabilities", "grants", "algorithm", "fingerprint", "closes", "zone"),
+}
+
+# Names, which everyone shares and which a certificate lists as outside it.
+_NAMES = {
+    *("UserAdded.name", "AgentCreated.name", "AgentEdited.name", "Term.name", "Term.colour"),
+    *("ProjectCreated.name", "ProjectCreated.prefix", "RoomCreated.name", "RoomChanged.name"),
+    *("RepoCreated.name", "RepoRenamed.name", "Remote.url", "StatusSet.context"),
+    *(
+        "IssuesImported.numbers",
+        "Calendar.holidays",
+        "ReactionAdded.emoji",
+        "ReactionRemoved.emoji",
+    ),
+}
+# What git holds as well: branches and paths.
+_GIT = {
+    *("PullOpened.head", "PullOpened.base", "PullRetargeted.base", "PullClosed.deleted_branch"),
+    *("Listing.head", "Listing.base", "Rule.pattern", "Rule.checks", "RuleRemoved.pattern"),
+    *("FileMarked.path", "Finding.path", "Place.path"),
+}
+_IDS = {
+    *("IssueUpdated.added", "IssueUpdated.removed", "TermSet.before", "FileMarked.content"),
+    *("GateOpened.context", "Cited.field"),
+}
+_WHITE_SPACE = {"Block.gap", "PageCreated.tail", "PageUpdated.tail"}
+_MYELINS_OR_A_SERVERS_WORDS = {
+    *("GateClosed.reason", "RunEnded.reason", "MergeCancelled.reason", "Settled.reason"),
+    *("Notified.reason", "Notified.detail", "Attempt.error", "ImportFinished.message"),
+    *("Findings.error", "Difference.table", "InstallationRestored.snapshot", "Erased.events"),
+    *("Statement.organisation", "Statement.outside", "Statement.unreached_backups"),
+    "KeysDestroyed.unreached_backups",
+}
+REVIEWED = _NAMES | _GIT | _IDS | _WHITE_SPACE | _MYELINS_OR_A_SERVERS_WORDS
+
+# Commands whose long text goes into git, or comes out of a CI job.
+TAKES_NO_PROSE = {"git.save_file", "git.delete_file", "git.apply_pr_suggestions", "runner.finish"}

@@ -52,7 +52,7 @@ def test_each_scope_goes_alone_and_leaves_other_peoples_text(server, org, admin,
     assert all(mark in served for mark in theirs.values())
     authors = server.sql("SELECT DISTINCT author FROM read.search_texts WHERE org = %s", [org.id])
     assert (ada.get("/me")["id"],) not in authors
-    assert history(ada)[:2] == ["[erased]", "[erased]"]
+    assert history(ada)[2:] == ["[erased]", "[erased]"]
     assert say(ada, "She can write again")["body"] == "She can write again"
     assert admin.post("/audit/verification")["fault"] is None
 
@@ -113,7 +113,7 @@ def test_a_certificate_checks_offline_and_a_retry_erases_nothing_more(server, or
     request = json.loads(ada.myelin(*verb, "--json").stdout)
     say(ada, "After")
     assert json.loads(ada.myelin(*verb, "--json").stdout) == request
-    assert history(ada) == ["After", "[erased]"]
+    assert history(ada) == ["[erased]", "After"]
     assert "completed" in ada.myelin("privacy", "request", "status", request["id"]).stdout
 
     certificate = ada.myelin("privacy", "request", "certificate", request["id"]).stdout

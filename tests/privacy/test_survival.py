@@ -110,6 +110,8 @@ def test_an_erasure_that_dies_at_any_step_is_completed(own_server, tmp_path, mon
     own_server.start()
 
     for person, request in zip(people, requests, strict=True):
-        assert counts_in(certificate_of(person, request)) == {"chat.message.created": 1}
+        certificate = certificate_of(person, request)
+        assert counts_in(certificate) == {"chat.message.created": 1}
+        (key,) = certificate["statement"]["erased"][0]["keys_destroyed"]
+        assert not [*own_server.data.rglob(f"{key}.key"), *destination.rglob(f"{key}.key")]
     assert set(history(org.admin)) == {"[erased]"}
-    assert not [*own_server.data.glob("keyring/*/*.key"), *destination.glob("keyring/*/*.key")]

@@ -43,7 +43,7 @@ def write_everywhere(person, pull):
 def _chat(person, mark, _):
     say(person, f"Said {mark}")
     file = {"name": f"{mark}.txt", "content": b64encode(mark.encode()).decode()}
-    person.post("/chat/rooms/general/files", files=[file])
+    person.post("/chat/rooms/general/uploads", files=[file])
 
 
 def _issue(person, mark, _):
@@ -90,9 +90,9 @@ def all_that_is_served(person):
     """The API's answers and the pages, for everything that `write_everywhere` touches."""
     issues = person.get("/issues")["items"]
     pages = person.get("/page-tree")["items"]
-    gates = person.get("/gates", status="all")["items"]
+    gates = person.get("/gates", state="all")["items"]
     paths = [
-        *("/issues", "/issues/export", "/inbox", "/chat/rooms/general/messages", "/tokens"),
+        *("/issues", "/issue-export", "/inbox", "/chat/rooms/general/messages", "/tokens"),
         *("/repos/app/pulls/1", "/repos/app/pulls/1/comments"),
         *(f"/issues/{issue['key']}" for issue in issues),
         *(knowledge.path(page) for page in pages),
