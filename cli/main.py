@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     typed = sys.argv[1:] if argv is None else argv
     arguments = build_parser(typed).parse_args(typed)
     try:
-        arguments.run(arguments)
+        arguments.run_verb(arguments)
         sys.stdout.flush()
     except (ApiError, Refusal) as error:
         report_error(error.code, str(error), as_json=getattr(arguments, "json", False))

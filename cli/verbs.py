@@ -16,7 +16,7 @@ class Verbs:
 
     def add(self, path: str, description: str, run: Run) -> ArgumentParser:
         parser = self._parser(path, description)
-        parser.set_defaults(run=run)
+        parser.set_defaults(run_verb=run)
         self.added.add(path)
         return parser
 

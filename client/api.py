@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
 import msgspec
@@ -77,6 +77,19 @@ class Client:
             headers["Idempotency-Key"] = os.urandom(16).hex() if key is None else key
         return self._persist(*_address(operation, request), headers)
 
+    def upload(self, target: str, file: BinaryIO) -> bytes:
+        """Sends all of a file as the body. Returns the response's JSON."""
+        headers = {
+            "Authorization": f"Bearer {self.token}",
+            "Content-Type": "application/octet-stream",
+            "Content-Length": str(file.seek(0, os.SEEK_END)),
+        }
+        file.seek(0)
+        answer = self._exchange("PUT", target, file, headers)
+        if answer.status >= 300:
+            raise self._refusal(answer)
+        return answer.content
+
     def lines(self, target: str, headers: dict[str, str]) -> Iterator[bytes]:
         """Those of an event stream, as they arrive."""
         signed = {"Authorization": f"Bearer {self.token}", **headers}
@@ -87,6 +100,15 @@ class Client:
                 yield from response
         finally:
             self.close()
+
+    def download(self, target: str, file: BinaryIO) -> None:
+        with self._response("GET", target, None, {"Authorization": f"Bearer {self.token}"}) as got:
+            if got.status != 200:
+                raise self._refusal(_answer(got))
+            while chunk := got.read(1 << 20):
+                file.write(chunk)
+            if got.length:
+                raise ConnectionError("the download was cut short")
 
     def collect_login(self, secret: str) -> str | None:
         """The token, once someone has approved the secret's challenge."""
@@ -130,20 +152,20 @@ class Client:
                 self.close()
 
     def _exchange(
-        self, method: str, target: str, body: bytes | None, headers: dict[str, str]
+        self, method: str, target: str, body: bytes | BinaryIO | None, headers: dict[str, str]
     ) -> _Answer:
         with self._response(method, target, body, headers) as response:
             return _answer(response)
 
     @contextmanager
     def _response(
-        self, method: str, target: str, body: bytes | None, headers: dict[str, str]
+        self, method: str, target: str, body: bytes | BinaryIO | None, headers: dict[str, str]
     ) -> Iterator["HTTPResponse"]:
         from http.client import HTTPException
 
         try:
             encoded = {name: value.encode() for name, value in headers.items()}
-            encoded["Content-Type"] = b"application/json"
+            encoded.setdefault("Content-Type", b"application/json")
             self._connection.request(method, target, body, encoded)
             yield self._connection.getresponse()
         except (OSError, HTTPException) as error:

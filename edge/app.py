@@ -7,7 +7,7 @@ from litestar.types import ASGIApp
 
 from commands.core import Core
 from domain.errors import Refusal
-from edge import api
+from edge import api, ci_files
 from edge.envelope import enveloped
 from edge.failures import as_refusal
 from edge.git import http as git_http
@@ -50,7 +50,16 @@ def create_app(core: Core, streams: Streams) -> ASGIApp:
     shared = SharedCounts(settings.valkey_url) if settings.valkey_url else None
     limiter = Limiter(settings.rate_limit, shared)
     app = _App(
-        [readyz, live, api.api_router(), git_http.smart_http, mcp, *oauth.HANDLERS, web_router()],
+        [
+            readyz,
+            live,
+            api.api_router(),
+            *ci_files.ROUTES,
+            git_http.smart_http,
+            mcp,
+            *oauth.HANDLERS,
+            web_router(),
+        ],
         state=State(
             {"core": core, "limiter": limiter, "streams": streams, "has_been_ready": False}
         ),

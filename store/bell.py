@@ -1,9 +1,12 @@
 """One listener for a process, so that its duties sleep until a log grows instead of polling."""
 
 import asyncio
+import contextvars
 from contextlib import suppress
+from functools import partial
 
 from store.database import Database, Held
+from store.duties import keep_running
 from store.log import APPENDED_CHANNEL
 
 # The longest sleep. It bounds how late a duty finds a lost office, or a clock that was set.
@@ -16,10 +19,32 @@ _GLANCE_SECONDS = 0.05
 class Bell:
     def __init__(self) -> None:
         self._next = asyncio.Event()
+        self._listener: asyncio.Task[None] | None = None
+        self._is_closed = False
 
     def next_ring(self) -> asyncio.Event:
         """Take it before looking at the log, so that no append falls between look and sleep."""
         return self._next
+
+    def keep_listening(self, database: Database) -> None:
+        """For an Edge, which has no use for the bell until a request waits for it."""
+        if self._listener is None:
+            duty = keep_running("bell", partial(self.listen, database))
+            # It outlives the request that set it off, so it must not log under that one's id.
+            self._listener = asyncio.create_task(duty, context=contextvars.Context())
+
+    async def rings_within(self, ring: asyncio.Event, seconds: float) -> bool:
+        if seconds > 0 and not self._is_closed:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(ring.wait(), seconds)
+        return seconds > 0 and ring.is_set() and not self._is_closed
+
+    def close(self) -> None:
+        """Ends every such wait, so that none holds up a shutdown."""
+        self._is_closed = True
+        self._next.set()
+        if self._listener:
+            self._listener.cancel()
 
     async def listen(self, database: Database) -> None:
         async with database.dedicated() as held:

@@ -13,6 +13,7 @@ from edge.app import create_app
 from edge.connections import HttpConnection
 from edge.git.ssh import serve_ssh
 from edge.live import Streams
+from store.bell import Bell
 from store.settings import Settings
 from store.stores import open_stores
 
@@ -22,12 +23,14 @@ WANTED_DESCRIPTORS = 65_536
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, streams: Streams) -> None:
+    def __init__(self, config: uvicorn.Config, streams: Streams, bell: Bell) -> None:
         super().__init__(config)
+        self._bell = bell
         self._streams = streams
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._streams.close()
+        self._bell.close()
         await super().shutdown(sockets)
 
 
@@ -59,7 +62,7 @@ async def serve(settings: Settings, http: int, ssh: int) -> None:
         )
         # What is loaded by now lives for good, and need not be searched for cycles again.
         gc.freeze()
-        await _Server(config, streams).serve([socket.socket(fileno=http)])
+        await _Server(config, streams, stores.bell).serve([socket.socket(fileno=http)])
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from domain.errors import Invalid
 # The first that holds any workflow is the only one read.
 FOLDERS = (".myelin/workflows", ".github/workflows")
 ENDINGS = (".yml", ".yaml")
+MAX_WORKFLOWS = 300
 NATIVE_ACTIONS = (
     "actions/checkout",
     "actions/cache",
@@ -179,6 +180,12 @@ class Workflow(Struct, frozen=True, omit_defaults=True):
 
     def job(self, identity: str) -> Job:
         return next(job for job in self.jobs if job.id == identity)
+
+
+def names_of(name: str, file: str) -> list[str]:
+    """All that someone may call a workflow, in lower case."""
+    base = file.rpartition("/")[2]
+    return [each.lower() for each in (name, file, base, base.rpartition(".")[0])]
 
 
 class ActionInput(Struct, frozen=True):
