@@ -7,7 +7,7 @@ from uuid import uuid4
 
 import msgspec
 
-from domain.access import Access
+from domain.access import CI, Access
 from domain.errors import Conflict, TooLarge
 from domain.events import Cause, Event, Record, State, StreamKind, chain_hash, numbered
 from domain.privacy.holders import HOLDERS
@@ -172,8 +172,8 @@ class Transaction:
 
     async def use_key(self, scope: str) -> Key:
         """Finds or makes the caller's key for a scope, which `seal` then uses."""
-        assert scope in HOLDERS, "text that no holder declares could not be erased"
         org, person = self.access.organisation.id, self.access.person
+        assert scope in HOLDERS or person is CI, "text that no holder declares could not be erased"
         held = (await self.load(KEYS, person.id)).get(scope)
         self._key = await self._keyring.get(org, held[-1], self._access_position) if held else None
         if self._key is None:
