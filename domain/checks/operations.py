@@ -8,7 +8,7 @@ from domain.checks.model import Outcome
 from domain.code.operations import CommitId, Ref
 from domain.inputs import Input, about, line, rule
 from domain.operations import Command, Page, Query, Route
-from domain.pulls.events import PULL_TEXT
+from domain.repos.model import REPO_TEXT
 from domain.repos.operations import RepoLocator
 from domain.roles import Capability, Rank
 
@@ -58,7 +58,7 @@ SET_STATUS = Command(
     output=Status,
     capability=SET_STATUSES,
     resource=the_members_repo,
-    seals=PULL_TEXT,
+    seals=REPO_TEXT,
     routes=(Route("POST", "/repos/{repo}/statuses/{commit}", 201),),
     cli="repo status set",
     positionals=("repo", "commit", "state"),

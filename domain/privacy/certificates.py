@@ -17,6 +17,7 @@ _ALWAYS_OUTSIDE = (
     "Names: of the person as the log recorded them, and of projects, repositories, branches, "
     "rooms, labels, milestones and agents",
     "What others wrote, also where it quotes the erased text",
+    "Records of what an agent read or asked to write, which go with its own person's agent-data",
     "Copies that left Myelin: e-mail, exports, mirrors, browsers, and what was sent to a model's "
     "provider or an agent's client",
     "Copies of a keyring that Myelin did not make",

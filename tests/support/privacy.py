@@ -93,7 +93,7 @@ def all_that_is_served(person):
     gates = person.get("/gates", state="all")["items"]
     paths = [
         *("/issues", "/issue-export", "/inbox", "/chat/rooms/general/messages", "/tokens"),
-        *("/repos/app/pulls/1", "/repos/app/pulls/1/comments"),
+        *("/repos/app/pulls/1", "/repos/app/pulls/1/threads"),
         *(f"/issues/{issue['key']}" for issue in issues),
         *(knowledge.path(page) for page in pages),
         *(f"/gates/{gate['id']}" for gate in gates),
