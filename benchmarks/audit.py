@@ -1,4 +1,4 @@
-"""Times replay, verification, export, backup and restore on a long log."""
+"""Times replay, verification, export, backup, restore and erasure on a long log."""
 
 import argparse
 import asyncio
@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks import chat
 from benchmarks.chat import TEXT
 from benchmarks.issue_limits import COLLEAGUES, issue_fields
 from commands.core import Core
@@ -21,9 +22,11 @@ from domain.issues.operations import CREATE_ISSUE, EDIT_ISSUE
 from domain.tokens.model import token_id
 from tests.support.chat import make_room
 from tests.support.people import Organisation, Person
+from tests.support.privacy import counts_in, erase
 from tests.support.server import MYELIN, Server, eventually
 
 AT_ONCE = 100
+MESSAGES_TO_ERASE = 100_000
 
 
 async def fill(core: Core, org: str, people: list[Person], events: int) -> None:
@@ -59,8 +62,23 @@ def timed(person: Person, *arguments: str, output: object = subprocess.PIPE) -> 
     return time.perf_counter() - started, done.stdout
 
 
-def time_replay(org: Organisation) -> None:
+def wait_for_the_projectors(org: Organisation) -> None:
     eventually(lambda: org.admin.request("GET", "/search", query="release").is_success, 600)
+
+
+def time_erasure(org: Organisation) -> None:
+    leaver = org.add("leaver", "writer")
+    org.server.with_core(chat.fill, org.id, leaver, "general", MESSAGES_TO_ERASE)
+    wait_for_the_projectors(org)
+    print(f"privacy status: {timed(leaver, 'privacy', 'status')[0]:.1f} s")
+    started = time.perf_counter()
+    counts = counts_in(erase(leaver, "chat-messages"))
+    assert counts == {"chat.message.created": MESSAGES_TO_ERASE}
+    print(f"{MESSAGES_TO_ERASE:,} messages certified as erased: {time.perf_counter() - started:.1f} s")
+
+
+def time_replay(org: Organisation) -> None:
+    wait_for_the_projectors(org)
     runner = org.server.child("runner")
     # Resets the peak.
     Path(f"/proc/{runner.pid}/clear_refs").write_text("5")
@@ -99,6 +117,7 @@ def main() -> None:
             server.with_core(fill, org.id, people, size)
             time_replay(org)
         time_the_rest(org, Path(data))
+        time_erasure(org)
 
 
 if __name__ == "__main__":

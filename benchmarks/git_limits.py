@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import resource
 import statistics
 import tempfile
 import time
@@ -88,15 +89,24 @@ def small_pushes(person: Person, directory: Path) -> None:
         person.http.get(f"/git/{person.org_name}/{name}.git/info/refs?service=git-receive-pack")
         tips[name] = push_a_note(person, name, "refs/heads/direct", tips[name], -number)
 
-    whole, served = defaultdict(list), defaultdict(list)
+    whole, client, served = defaultdict(list), defaultdict(list), defaultdict(list)
     for number in range(1, SAMPLES + 1):
         for name, work in trees.items():
             work.commit({"note": str(number)})
+            before = _used_by_children()
             whole[name].append(milliseconds(work.git, "push"))
+            client[name].append(_used_by_children() - before)
             served[name].append(milliseconds(push_directly, name, number))
     for name, label in labels.items():
         print(f"One-commit push, {label}: {_beside_new(whole, name)} for git push,", end=" ")
+        print(f"{_beside_new(client, name)} of processor time in the git client,", end=" ")
         print(f"{_beside_new(served, name)} for the server's two answers")
+
+
+def _used_by_children() -> float:
+    """Milliseconds of the ended ones, so of git and not of the server."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (usage.ru_utime + usage.ru_stime) * 1000
 
 
 def _beside_new(samples: dict[str, list[float]], name: str) -> str:
