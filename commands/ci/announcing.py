@@ -7,7 +7,7 @@ from commands.transaction import Transaction
 from domain.checks.model import CHECKS, MAX_CHECKS, checks_id
 from domain.ci.contexts import short_ref
 from domain.ci.runs import Run
-from domain.ci.verdicts import VERDICTS, WORDING, Verdict, VerdictsGiven, verdicts_of, weightiest
+from domain.ci.verdicts import VERDICTS, WORDING, FindingsGiven, decisive, findings_of
 from domain.git.names import BRANCHES
 from domain.pulls.index import OPEN_PULLS
 from domain.references.model import Target
@@ -26,25 +26,21 @@ async def report_checks(tx: Transaction, repo: Repo, run: Run) -> None:
     origin, identity = run.summary.origin, checks_id(repo.id, run.summary.origin.commit)
     if origin.event not in _CHECKED_EVENTS or origin.action == "closed":
         return
-    source, before = (
-        f"{origin.event} {origin.ref} {run.workflow.file}",
-        await tx.load(VERDICTS, identity),
-    )
-
-    def is_news(name: str, verdict: Verdict) -> bool:
-        known = before.get(name.lower(), {}).get(source)
-        return known is None or (known != verdict and known.run <= verdict.run)
-
-    news = {name: verdict for name, verdict in verdicts_of(run).items() if is_news(name, verdict)}
+    number, source = run.summary.number, f"{origin.event} {origin.ref} {run.workflow.file}"
+    before = await tx.load(VERDICTS, identity)
+    news = {
+        name: finding
+        for name, finding in findings_of(run).items()
+        if before.get(name.lower(), {}).get(number) != (finding, number, source)
+    }
     if not news:
         return
     own = await sealing_as_ci(tx)
-    verdicts = await own.append(VERDICTS, identity, run.subject, VerdictsGiven(source, news))
+    verdicts = await own.append(
+        VERDICTS, identity, run.subject, FindingsGiven(number, source, news)
+    )
     for name in news:
-        verdict, checks = (
-            weightiest(verdicts[name.lower()].values()),
-            await tx.load(CHECKS, identity),
-        )
+        verdict, checks = decisive(verdicts[name.lower()].values()), await tx.load(CHECKS, identity)
         # A check that is left out blocks a merge that requires it, which is the safe side.
         if name.lower() in checks or len(checks) < MAX_CHECKS:
             state, description = WORDING[verdict.finding]

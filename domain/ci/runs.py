@@ -42,7 +42,9 @@ class JobState(Struct, frozen=True):
 
     @property
     def conclusion(self) -> JobStatus:
-        return "succeeded" if self.status == "failed" and self.plan.may_fail else self.status
+        """`continue-on-error` excuses only a job that did run."""
+        is_excused = self.status == "failed" and self.plan.may_fail and self.claim
+        return "succeeded" if is_excused else self.status
 
     @property
     def deadline(self) -> datetime:

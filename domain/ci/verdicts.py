@@ -1,9 +1,7 @@
 """The checks that runs give a commit. Where several runs report one name, the worst counts."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal
-
-from msgspec import Struct
+from typing import Literal, NamedTuple
 
 from domain.checks.model import Outcome
 from domain.ci.contexts import ancestors
@@ -24,40 +22,49 @@ WORDING: dict[Finding, tuple[Outcome, str]] = {
     "skipped": ("success", "Skipped"),
 }
 _WEIGHTS = list(WORDING)
+_UNTRIED = ("cancelled", "skipped")
 _WITHIN_A_RUN = ["failed", "blocked", "pending", "cancelled", "succeeded", "skipped"]
 
 
-class Verdict(Struct, frozen=True, array_like=True):
+class Verdict(NamedTuple):
     finding: Finding
     run: int
-
-
-class VerdictsGiven(Event, frozen=True, tag="ci.check.reported"):
-    # The workflow, event and ref. A later run of the same replaces an earlier one.
+    # The workflow, event and ref.
     source: str
-    verdicts: dict[str, Verdict]
 
 
-# By the check's name in lower case, then by source.
-Verdicts = Mapping[str, Mapping[str, Verdict]]
+class FindingsGiven(Event, frozen=True, tag="ci.check.reported"):
+    run: int
+    source: str
+    findings: dict[str, Finding]
 
 
-def evolve(known: Verdicts, event: VerdictsGiven, _: Record) -> Verdicts:
-    given = {name.lower(): verdict for name, verdict in event.verdicts.items()}
-    return {**known, **{n: {**known.get(n, {}), event.source: given[n]} for n in given}}
+# By the check's name in lower case, then by the run's number.
+Verdicts = Mapping[str, Mapping[int, Verdict]]
 
 
-VERDICTS = StreamKind[Verdicts]("ci-verdicts", VerdictsGiven, {}, evolve)
+def evolve(known: Verdicts, event: FindingsGiven, _: Record) -> Verdicts:
+    changed = dict(known)
+    for name, finding in event.findings.items():
+        verdict = Verdict(finding, event.run, event.source)
+        changed[name.lower()] = {**known.get(name.lower(), {}), event.run: verdict}
+    return changed
 
 
-def weightiest(verdicts: Iterable[Verdict]) -> Verdict:
-    return min(verdicts, key=lambda verdict: (_WEIGHTS.index(verdict.finding), -verdict.run))
+VERDICTS = StreamKind[Verdicts]("ci-verdicts", FindingsGiven, {}, evolve)
 
 
-def verdicts_of(run: Run) -> dict[str, Verdict]:
+def decisive(verdicts: Iterable[Verdict]) -> Verdict:
+    """A later run of one source replaces an earlier, unless it skipped or cancelled the job."""
+    ordered = sorted(verdicts, key=lambda each: (each.finding not in _UNTRIED, each.run))
+    latest = {verdict.source: verdict for verdict in ordered}.values()
+    return min(latest, key=lambda verdict: (_WEIGHTS.index(verdict.finding), -verdict.run))
+
+
+def findings_of(run: Run) -> dict[str, Finding]:
     """One for each job, and for a matrix one more under its plain name that stands for it all."""
     if run.workflow.problem:
-        return {run.workflow.name: Verdict("failed", run.summary.number)}
+        return {run.workflow.name: "failed"}
     planned = run.by_key()
     findings: list[tuple[str, Finding]] = []
     for job in run.workflow.jobs:
@@ -71,7 +78,7 @@ def verdicts_of(run: Run) -> dict[str, Verdict]:
     for name, finding in findings:
         known = worst.setdefault(spellings[name.lower()], finding)
         worst[spellings[name.lower()]] = min(known, finding, key=_WITHIN_A_RUN.index)
-    return {name: Verdict(finding, run.summary.number) for name, finding in worst.items()}
+    return worst
 
 
 def _finding(run: Run, job: Job, state: JobState) -> Finding:

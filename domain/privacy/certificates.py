@@ -12,6 +12,7 @@ PURPOSE = "erasure certificate"
 
 _ALWAYS_OUTSIDE = (
     "Git commits and tags, with their authors, messages and files, and what CI made from them",
+    "The inputs of a CI run that was started by hand, and whatever a job printed or uploaded",
     "The log's record of who did what and when, of what a text linked to or mentioned, and of "
     "reactions",
     "Names: of the person as the log recorded them, and of projects, repositories, branches, "

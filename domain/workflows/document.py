@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 import yaml
@@ -32,7 +32,7 @@ class Element:
     place: Place
     weight: int = _VALUE_BYTES
     height: int = 0
-    key: str = field(default="this")
+    key: str = "This"
 
     def error(self, message: str) -> WorkflowError:
         return WorkflowError(self.place, message)

@@ -7,10 +7,10 @@ from domain.errors import Invalid, Refusal
 from domain.operations import Command
 from edge.web.visit import Visit
 
+Actions = Mapping[str, Command[Any, Any, Any]]
 
-async def submit(
-    visit: Visit, actions: Mapping[str, Command[Any, Any, Any]], **given: object
-) -> tuple[Any, Refusal | None]:
+
+async def submit(visit: Visit, actions: Actions, **given: object) -> tuple[Any, Refusal | None]:
     """The command's output, or else why it was refused. A GET has neither."""
     if visit.request.method != "POST":
         return None, None

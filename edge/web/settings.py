@@ -37,7 +37,7 @@ _SAVED = {
 }
 
 
-async def _afresh(visit: Visit) -> Visit:
+async def afresh(visit: Visit) -> Visit:
     """For showing a secret: no redirect can carry one, so the page is drawn after the change."""
     session = await core_of(visit.request).refresh(visit.session)
     return dataclasses.replace(visit, session=session, form={})
@@ -74,7 +74,7 @@ async def tokens_page(visit: Visit) -> Page:
         visit, {"create": CREATE_TOKEN, "revoke": REVOKE_TOKEN}, scope=scope
     )
     if isinstance(made, NewToken):
-        visit = await _afresh(visit)
+        visit = await afresh(visit)
     elif made:
         return visit.redirect("/settings/tokens")
     areas: dict[str, list[str]] = {}
@@ -98,7 +98,7 @@ async def ssh_keys_page(visit: Visit) -> Page:
 async def people_page(visit: Visit) -> Page:
     welcome, refusal = await submit(visit, {"invite": INVITE_USER})
     if welcome:
-        visit = await _afresh(visit)
+        visit = await afresh(visit)
     return visit.render(
         "settings/people.html",
         refusal,
@@ -126,7 +126,7 @@ async def person_page(visit: Visit) -> Page:
         user=person.id,
     )
     if isinstance(done, Welcome):
-        visit = await _afresh(visit)
+        visit = await afresh(visit)
     elif done:
         # An owner who changed their own standing may no longer open this page.
         is_self = person.id == access.person.id

@@ -76,6 +76,27 @@ def test_a_red_check_blocks_a_merge_and_the_queue_waits_for_its_own_run(team, pr
     assert pull.wait_until_merged()["merge_commit"] == queued.contexts["github"]["sha"]
 
 
+def test_a_run_that_skips_a_job_does_not_turn_its_red_check_green(team, probe):
+    files = workflow("""
+        on: {pull_request: {types: [opened, edited]}}
+        jobs:
+          test:
+            if: "!startsWith(github.event.pull_request.title, 'Skip')"
+            runs-on: probe
+            steps: [run: make]
+    """)
+    team.push("main", files)
+    pull = team.propose("topic")
+    probe.claim().finish("failed")
+    team.author.call("PATCH", pull.path, title="Skip it")
+    probe.await_runs(2)
+    assert probe.jobs(2) == {"test": "skipped"}
+    assert probe.checks(pull.view()["head_commit"]) == {"test": "failure"}
+    team.author.call("PATCH", pull.path, title="Try again")
+    probe.claim().finish()
+    assert probe.checks(pull.view()["head_commit"]) == {"test": "success"}
+
+
 def test_a_workflow_is_started_by_hand_with_typed_inputs(org, team, probe):
     files = workflow("""
         name: Deploy

@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
+from tests.support.ci import simple
 from tests.support.forge import PASSWORD, USER
 from tests.support.git import WorkTree
 from tests.support.server import eventually
@@ -29,6 +30,16 @@ def test_branches_tags_and_the_default_branch_come_over(admin, far, work, tmp_pa
     assert admin.get("/repos/api")["default_branch"] == "release/β"
     WorkTree.clone(admin.remote("api"), tmp_path / "clone").git("fsck", "--strict")
     assert "is taken" in admin.myelin("repo", "import", far.url).stderr
+
+
+def test_an_import_starts_no_workflow_but_the_next_push_does(admin, far, work):
+    work.commit(simple())
+    fill(far, work)
+    admin.myelin("repo", "import", far.url)
+    pushed = work.commit({})
+    work.git("push", admin.remote("api"), "main")
+    eventually(lambda: admin.get("/repos/api/runs")["items"])
+    assert [run["commit"] for run in admin.get("/repos/api/runs")["items"]] == [pushed]
 
 
 def test_https_needs_a_trusted_certificate(admin, tls_forges, work):

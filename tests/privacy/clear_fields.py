@@ -9,6 +9,7 @@ IDENTIFIERS = {
     *("item", "items", "labels", "milestone", "other", "part", "request", "ref", "by_ref"),
     *("commit", "base_commit", "onto", "old", "new", "stacked_on", "blob", "replaced"),
     *("tools", "capabilities", "grants", "algorithm", "fingerprint", "closes", "zone"),
+    *("repo_ref", "source_ref", "lease", "runner", "blobs"),
 }
 
 # Names, which everyone shares and which a certificate lists as outside it.
@@ -41,7 +42,29 @@ _MYELINS_OR_A_SERVERS_WORDS = {
     *("Statement.organisation", "Statement.outside", "Statement.unreached_backups"),
     "KeysDestroyed.unreached_backups",
 }
-REVIEWED = _NAMES | _GIT | _IDS | _WHITE_SPACE | _MYELINS_OR_A_SERVERS_WORDS
+# A workflow's file and a commit's message, and what CI made from them.
+_WORKFLOWS = {
+    *("Workflow.env", "Workflow.file", "Workflow.name", "Workflow.triggers", "Trigger.types"),
+    *("Job.env", "Job.needs", "Job.outputs", "Job.permissions", "Step.env", "Step.inputs"),
+    *("DispatchInput.default", "DispatchInput.description", "DispatchInput.name"),
+    *("DispatchInput.options", "Cron.expression", "Data.value", "Filter.patterns", "Text.value"),
+    *("Place.file", "Problem.message", "Schedule.file", "Plan.matrix", "Plan.name", "Plan.reason"),
+    *("Origin.action", "Origin.actor", "Origin.before", "Origin.cron", "Origin.delegator"),
+    *("Origin.head_branch", "Origin.message", "RunQueued.title", "Ending.workflow"),
+    *("RunCancelled.workflow", "RunFailed.workflow", "RunResult.workflow", "RunSucceeded.workflow"),
+    *("FindingsGiven.source", "FindingsGiven.findings", "CancelAsked.reason"),
+    *("JobCancelAsked.reason", "JobStarted.runner_name", "JobStarted.token", "RunnerAdded.name"),
+    *("SecretRemoved.name", "SecretSet.name"),
+}
+# What a job was given and what it reported, which a certificate lists as outside it.
+_JOBS = {
+    *("Origin.inputs", "Annotation.file", "Annotation.message", "Annotation.title"),
+    *("Artifact.name", "ArtifactRemoved.name", "Entry.version", "JobFinished.outputs"),
+    *("JobFinished.reason", "StepReport.name", "StepsReported.sandbox"),
+}
+REVIEWED = _NAMES | _GIT | _IDS | _WHITE_SPACE | _MYELINS_OR_A_SERVERS_WORDS | _WORKFLOWS | _JOBS
 
 # Commands whose long text goes into git, or comes out of a CI job.
 TAKES_NO_PROSE = {"git.save_file", "git.delete_file", "git.apply_pr_suggestions", "runner.finish"}
+# A secret is sealed under CI's own key.
+TAKES_NO_PROSE |= {"ci.set_secret"}

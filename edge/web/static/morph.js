@@ -72,7 +72,7 @@ const morph = (() => {
       if (old.data !== fresh.data) old.data = fresh.data;
       return;
     }
-    if (old.matches("[role=alert], [data-previewing]")) return;
+    if (old.matches("[role=alert], [data-previewing], [data-kept]")) return;
     if (old.matches(".menu[open]") && !options.rebinds) return void (options.isComplete = false);
     if (old.matches("input, textarea, select")) {
       // Hidden fields say what the others were based on, so a form's fields change all or none.
