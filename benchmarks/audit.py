@@ -74,7 +74,9 @@ def time_erasure(org: Organisation) -> None:
     started = time.perf_counter()
     counts = counts_in(erase(leaver, "chat-messages"))
     assert counts == {"chat.message.created": MESSAGES_TO_ERASE}
-    print(f"{MESSAGES_TO_ERASE:,} messages certified as erased: {time.perf_counter() - started:.1f} s")
+    print(
+        f"{MESSAGES_TO_ERASE:,} messages certified as erased: {time.perf_counter() - started:.1f} s"
+    )
 
 
 def time_replay(org: Organisation) -> None:

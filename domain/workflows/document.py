@@ -93,10 +93,22 @@ def read_document(file: str, content: bytes) -> Element:
         return _Composer(file, yaml.parse(content, yaml.CBaseLoader)).document()
     except yaml.MarkedYAMLError as error:
         place = Place(file, error.problem_mark.line + 1) if error.problem_mark else start
-        raise WorkflowError(place, f"This is not YAML: {error.problem}") from None
+        raise WorkflowError(
+            place, f"This is not YAML: {error.problem}{_hint(content, place)}"
+        ) from None
     except yaml.reader.ReaderError as error:
         place = Place(file, content.count(b"\n", 0, error.position) + 1)
         raise WorkflowError(place, f"This is not text in UTF-8: {error.reason}") from None
+
+
+def _hint(content: bytes, place: Place) -> str:
+    """For the causes that cannot be seen in an editor, on that line or the one before."""
+    lines = content.split(b"\n")[max(0, place.line - 2) : place.line]
+    if any(line.lstrip(b" ").startswith(b"\t") for line in lines):
+        return "; indent with spaces, not tabs"
+    if any("\N{NO-BREAK SPACE}".encode() in line for line in lines):
+        return "; there is a no-break space here or on the line before"
+    return ""
 
 
 class _Composer:

@@ -1,5 +1,6 @@
 """Reads a workflow's file."""
 
+import re
 from graphlib import CycleError, TopologicalSorter
 from typing import cast, get_args
 
@@ -30,6 +31,8 @@ from domain.workflows.triggers import read_triggers
 
 MAX_JOBS = 256
 
+# Control characters, and the marks that reorder text.
+_STEERING = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SHARED_KEYS = ("name", "env", "defaults", "concurrency", "permissions")
 _WORKFLOW_KEYS = (*_SHARED_KEYS, "on", "run-name", "jobs", "description")
 _UNSUPPORTED = {
@@ -70,8 +73,7 @@ def parse_workflow(file: str, content: bytes) -> Workflow:
 
 def one_line(text: str, length: int = 200) -> str:
     """A name that is fit for a list, a check or a terminal."""
-    printable = "".join(each if each.isprintable() else " " for each in text[: 10 * length])
-    return " ".join(printable.split())[:length]
+    return " ".join(_STEERING.sub(" ", text[: 10 * length]).split())[:length]
 
 
 def _read_jobs(root: Element) -> tuple[Job, ...]:

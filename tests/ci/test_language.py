@@ -139,7 +139,11 @@ DOUBLING = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for
     ("text", "problem"),
     [
         ("", "1: A workflow needs `on`"),
-        ("on: push\njobs:\n\ta: 1", "3: This is not YAML"),
+        (
+            "on: push\njobs:\n\ta: 1",
+            "3: This is not YAML: found character that cannot start any "
+            "token; indent with spaces, not tabs",
+        ),
         ("on: pull-request", "1: There is no event pull-request; did you mean pull_request?"),
         ("on:\n  schedule:\n    - cron: '61 * * * *'", "3: cron is not valid"),
         ("on:\n  push:\n    tags: a\n    tags-ignore: b", "4: Use tags or tags-ignore"),
