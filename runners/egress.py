@@ -37,9 +37,12 @@ class Guard:
         """`allowed` is MYELIN_EGRESS_ALLOW: HOST:PORT pairs, between commas or spaces."""
         self._allowed = {_endpoint(entry) for entry in allowed.replace(",", " ").split()}
 
+    def allowing(self, *endpoints: tuple[str, int]) -> "Guard":
+        return Guard(" ".join(_spelled(*each) for each in (*self._allowed, *endpoints)))
+
     def on_loopback(self) -> list[str]:
         """The listed HOST:PORT pairs that programs would not ask a proxy for."""
-        local = ("127.0.0.1", "localhost")
+        local = ("127.0.0.1", "::1", "localhost")
         return [_spelled(host, port) for host, port in sorted(self._allowed) if host in local]
 
     def permitted(self, host: str, port: int, addresses: Sequence[Address]) -> list[Address]:

@@ -73,9 +73,10 @@ class Channel:
             self._socket.sendall(frame(kind, content))
 
     def close(self) -> None:
-        # Wakes a thread that is still reading.
+        # The host hangs up first, or a write of its own could fail before it has read the answer.
         with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
+            while self._socket.recv(CHUNK_BYTES):
+                pass
         self._incoming.close()
         self._socket.close()
 
@@ -86,8 +87,10 @@ def _dial(name: str) -> socket.socket:
     return connection
 
 
-def _in_thread(work: Callable[..., object], *arguments: object) -> None:
-    threading.Thread(target=work, args=arguments, daemon=True).start()
+def _in_thread(work: Callable[..., object], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
 
 
 def _take_requests() -> None:
@@ -176,8 +179,9 @@ def _start(
     finally:
         _close(*set(streams))
     channel.send(STARTED, str(process.pid).encode())
-    _in_thread(_feed, channel, feed, keys)
+    feeding = _in_thread(_feed, channel, feed, keys)
     _relay_output(channel, process, outputs)
+    feeding.join()
 
 
 class _SignalKeys:
@@ -297,8 +301,7 @@ def _tunnel(near: socket.socket, destination: str | None) -> None:
             if not far.recv(4096).startswith(b"HTTP/1.1 200"):
                 return
         near.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        back = threading.Thread(target=_copy, args=(far, near), daemon=True)
-        back.start()
+        back = _in_thread(_copy, far, near)
         _copy(near, far)
         back.join()
 
@@ -340,7 +343,18 @@ def _become_ordinary(libc: ctypes.CDLL) -> None:
             os.close(descriptor)
 
 
-def main(processes: str, *destinations: str) -> None:
+def _end_if_out_of_threads(failure: threading.ExceptHookArgs) -> None:
+    if failure.exc_type is RuntimeError:
+        os._exit(TOO_MANY_PROCESSES)
+
+
+def _listen(destination: str | None) -> None:
+    host, _, port = (destination or f":{PROXY_PORT}").rpartition(":")
+    address, family = ("::1", socket.AF_INET6) if ":" in host else ("127.0.0.1", socket.AF_INET)
+    _in_thread(_forward, socket.create_server((address, int(port)), family=family), destination)
+
+
+def main(processes: str, disk_bytes: str, *destinations: str) -> None:
     libc = ctypes.CDLL(None)
     if os.getuid() == 0:
         _become_ordinary(libc)
@@ -348,11 +362,14 @@ def main(processes: str, *destinations: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.umask(0o022)
     resource.setrlimit(resource.RLIMIT_NPROC, (int(processes) + SPARE_PROCESSES,) * 2)
-    ports = {int(each.rpartition(":")[2]): each for each in destinations}
-    for port in (PROXY_PORT, *ports):
-        # An ordinary user may not be able to listen on a low port.
-        with suppress(PermissionError):
-            _in_thread(_forward, socket.create_server(("127.0.0.1", port)), ports.get(port))
+    # One call must not reserve the whole disk before the warden looks.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2 * int(disk_bytes),) * 2)
+    threading.excepthook = _end_if_out_of_threads
+    _listen(None)
+    for destination in destinations:
+        # The port may be listed twice, or be too low for an ordinary user.
+        with suppress(OSError):
+            _listen(destination)
     _in_thread(_take_requests)
     while True:
         time.sleep(0.25)

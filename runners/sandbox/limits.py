@@ -20,6 +20,7 @@ class Limits:
             "processes": f"Stopped at the limit of {self.processes:,} processes and threads",
             "disk": f"Stopped at the disk limit of {self.disk_mb:,} MB",
             "depth": "Stopped because directories are nested too deeply to be measured",
+            "unwatched": "Stopped because its use of the disk could not be measured",
             "time": f"Stopped at the time limit of {spelled(self.seconds)}",
         }.get(exceeded)
 

@@ -5,7 +5,7 @@ import json
 import signal
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import closing, suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from runners.sandbox import guest
 from runners.sandbox.layout import HOME, WORKSPACE
@@ -225,7 +225,7 @@ class Sandbox:
 
     async def _next_channel(self) -> Channel:
         offered = asyncio.ensure_future(self._idle.get())
-        either: list[asyncio.Future[object]] = [offered, self.ended]  # type: ignore[list-item]
+        either: list[asyncio.Future[Any]] = [offered, self.ended]
         try:
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:

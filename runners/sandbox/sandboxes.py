@@ -52,11 +52,13 @@ class Sandboxes:
     # An imported root filesystem, in place of the host's /usr.
     image: Path | None = None
     back_end: BackEnd | None = field(default=None, kw_only=True)
+    # Why each better one did not work.
+    passed_over: Sequence[str] = field(default=(), kw_only=True)
 
     async def working(self, install: Install, only: str = "") -> "Sandboxes":
         """With the first back end that really runs a command here. Also sweeps leftovers."""
         await asyncio.to_thread(scratch.sweep, self.directory)
-        faults = []
+        faults: dict[Path, str] = {}
         offered = candidates(install, only)
         while back_end := await asyncio.to_thread(next, offered, None):
             chosen = replace(self, back_end=back_end)
@@ -64,11 +66,14 @@ class Sandboxes:
                 async with chosen.open(Limits(seconds=_TRIAL_SECONDS)) as sandbox:
                     trial = await sandbox.run(["/bin/sh", "-c", "ls -d /"])
                 if trial.status == 0:
-                    return chosen
-                faults.append(f"{back_end.program}: {trial.errors.decode(errors='replace')}")
+                    faults.pop(back_end.program, None)
+                    return replace(chosen, passed_over=list(faults.values()))
+                fault = trial.errors.decode(errors="replace").strip()
             except SandboxError as error:
-                faults.append(f"{back_end.program}: {error}")
-        raise SetupError(f"No sandbox works here. {'; '.join(faults) or f'{only} was not found'}")
+                fault = str(error)
+            faults[back_end.program] = f"{back_end.program}: {fault}"
+        reasons = "; ".join(faults.values()) or "runsc is not on PATH"
+        raise SetupError(f"No sandbox works here. {reasons}")
 
     @asynccontextmanager
     async def open(
@@ -95,7 +100,9 @@ class Sandboxes:
             for name, accept in (("commands", sandbox.accept), ("proxy", proxy.accept)):
                 stack.enter_context(closing(await _listen(own / "sockets", name, accept)))
 
-            first = [*python_command("guest.py"), str(limits.processes), *self.guard.on_loopback()]
+            first = python_command("guest.py")
+            first += [str(limits.processes), str(limits.disk_mb * MEGABYTE)]
+            first += self.guard.on_loopback()
             command = self.back_end.command(layout, first, is_shared=workspace is not None)
             plan = vars(layout) | {
                 "command": command,

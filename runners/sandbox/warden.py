@@ -26,6 +26,7 @@ _TICK_SECONDS = 0.1
 _WALK_SECONDS = 5
 _NEW_USER, _NEW_MOUNT, _NEW_PID, _NEW_IPC, _NEW_NET = 1 << 28, 1 << 17, 1 << 29, 1 << 27, 1 << 30
 _BIND, _RECURSIVE, _PRIVATE, _INERT = 1 << 12, 1 << 14, 1 << 18, 0b1110
+_KEYCTL, _JOIN_SESSION_KEYRING = {"x86_64": 250, "aarch64": 219}, 1
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -88,6 +89,9 @@ def _become_back_end(plan: SimpleNamespace) -> None:
     # If the machine runs out of memory, the kernel is to pick these first.
     _write("/proc/self/oom_score_adj", "1000")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # The keys of the owner's login, such as Kerberos tickets, are left behind.
+    if keyctl := _KEYCTL.get(os.uname().machine):
+        _libc.syscall(keyctl, _JOIN_SESSION_KEYRING, None)
     if plan.user is not None:
         os.setgroups([])
         os.setgid(plan.user)
@@ -137,6 +141,10 @@ def _watch(plan: SimpleNamespace, back_end: int) -> str:
 
 
 def main() -> None:
+    # uvloop passes on what its process inherited, such as the Edge's listening sockets.
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+    # A limit that is no longer watched is no limit.
+    threading.excepthook = lambda _: _end("unwatched")
     plan = SimpleNamespace(**json.loads(sys.stdin.readline()))
     _enter_namespaces()
     if first := os.fork():

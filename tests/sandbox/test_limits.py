@@ -36,7 +36,7 @@ USUAL = [
 ]
 UNUSUAL = [
     (
-        SMALL,
+        replace(SMALL, disk_mb=300),
         python('m = os.memfd_create("m")', "for _ in range(300): os.write(m, bytes(2**20))"),
         MEMORY,
     ),
