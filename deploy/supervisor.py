@@ -122,7 +122,7 @@ class Supervisor:
                 user=child.user,
                 group=child.user,
                 extra_groups=None if child.user is None else [],
-                preexec_fn=lambda: _libc.prctl(_PR_SET_PDEATHSIG, int(child.orphan_signal)),
+                preexec_fn=lambda: die_with_parent(child.orphan_signal),
             )
 
     def _log(self, name: str) -> Path:
@@ -139,6 +139,10 @@ class Supervisor:
             if log.stat().st_size > MAX_LOG_BYTES:
                 shutil.copyfile(log, log.with_suffix(".log.1"))
                 os.truncate(log, 0)
+
+
+def die_with_parent(by: signal.Signals) -> None:
+    _libc.prctl(_PR_SET_PDEATHSIG, int(by))
 
 
 def _await_lock(descriptor: int, name: str) -> None:

@@ -18,15 +18,21 @@ from deploy import admin, installation
 from deploy.embedded import programs
 from deploy.embedded.services import start_nats, start_valkey
 from deploy.logs import configure_logging
+from deploy.sandboxing import images_of
 from deploy.supervisor import Child, Supervisor
 from deploy.welcome import welcome
 from domain.errors import Conflict
+from runners.ci.settings import read_runner_settings
+from runners.ci_joining import hand_over_token, tokens_directory
 from runners.egress import Guard
+from runners.sandbox.images import sweep_images
 from store import log
 from store.settings import SetupError, read_settings
 
 DEFAULT_ORGANISATION = "team"
 SSH_PORT_OFFSET = 2
+# The CI runner is told nothing of the services or the keys.
+_FOR_CI = ("MYELIN_RUNNER_", "MYELIN_CACHE", "MYELIN_EGRESS_ALLOW")
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
@@ -37,8 +43,9 @@ class _Stop(BaseException):
 def up(data: Path, host: str, port: int, ssh_port: int | None, organisation: str | None) -> None:
     if organisation is not None:
         organisation = organisations.check_organisation_name(organisation)
-    # A mistyped list is told here, and not by a runner that keeps dying.
+    # A mistyped setting is told here, and not by a runner that keeps dying.
     Guard(os.environ.get("MYELIN_EGRESS_ALLOW", ""))
+    read_runner_settings()
     configure_logging()
     for number in _STOP_SIGNALS:
         # `nohup` asks for a hang-up to be ignored.
@@ -73,18 +80,27 @@ def _start(
     settings = read_settings(environment)
     organisation = admin.with_core(settings, _ensure_organisation, organisation)
     host, port = _reachable_at(listener)
-    url = settings.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    local_url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    url = settings.public_url or local_url
     ssh_host = urlsplit(url).netloc.removesuffix(f":{urlsplit(url).port}")
     environment.setdefault("MYELIN_SSH_ADDRESS", f"{ssh_host}:{ssh_listener.getsockname()[1]}")
     installation.announce(data, environment, url.rstrip("/"))
 
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("MYELIN_")} | environment
+    sweep_images(images_of(data))
+    ordinary = {k: v for k, v in os.environ.items() if not k.startswith("MYELIN_")}
+    inherited = ordinary | environment
     supervisor.start(_process("projector", inherited))
     supervisor.start(_process("runner", inherited))
     # The supervisor keeps the socket, so requests wait out an Edge's restart instead of failing.
     listener.listen(2048)
     ssh_listener.listen(128)
     supervisor.start(_process("edge", inherited, listener.fileno(), ssh_listener.fileno()))
+    if read_runner_settings().jobs:
+        admin.with_core(settings, _join_ci, organisation)
+        # Last, so that it is stopped first and can tell the Edge of its jobs.
+        places = (data, local_url, tokens_directory(data))
+        own = {k: v for k, v in environment.items() if k.startswith(_FOR_CI)}
+        supervisor.start(_process("ci", ordinary | own, arguments=places))
 
     owner = admin.with_core(settings, admin.find_owner, organisation)
     link = admin.with_core(settings, admin.issue_link, organisation, owner)
@@ -93,8 +109,11 @@ def _start(
     print(welcome(data, url.rstrip("/"), link, organisation, owner, is_empty), flush=True)
 
 
-def _process(role: str, environment: dict[str, str], *sockets: int) -> Child:
-    command = [sys.executable, "-P", "-m", f"deploy.processes.{role}", *map(str, sockets)]
+def _process(
+    role: str, environment: dict[str, str], *sockets: int, arguments: tuple[object, ...] = ()
+) -> Child:
+    given = map(str, (*sockets, *arguments))
+    command = [sys.executable, "-P", "-m", f"deploy.processes.{role}", *given]
     return Child(role, command, environment, sockets)
 
 
@@ -109,6 +128,11 @@ async def _ensure_organisation(core: Core, wanted: str | None) -> str:
     with suppress(Conflict):
         await organisations.add_organisation(core, name)
     return name
+
+
+async def _join_ci(core: Core, organisation: str) -> None:
+    """Ahead of its first job, which then starts as quickly as any."""
+    await hand_over_token(core, (await organisations.operate_on(core, organisation)).org)
 
 
 async def _has_no_project(core: Core, organisation: str) -> bool:

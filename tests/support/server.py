@@ -60,6 +60,8 @@ class Server:
         self.data = Path(data)
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
+        # Only the tests of the CI runner want one. Others play its part, or have no job.
+        environment.setdefault("MYELIN_RUNNER_JOBS", "0")
         self.environment = clean_environment(MYELIN_DATA=str(data), **environment)
         self.process = None
         self._output = self.data.with_name(f"{self.data.name}.out")

@@ -1,0 +1,68 @@
+"""Of what people write for the runner: patterns, versions and environment files."""
+
+import hashlib
+from datetime import date
+
+import pytest
+
+from runners.ci.actions.versions import conda_version, node_alias, version_in_file
+from runners.ci.file_tool import Patterns, hash_files
+from runners.ci.scripts import read_assignments
+from runners.ci.workplace import StepFailed
+
+
+def test_patterns_are_those_of_githubs_actions(tmp_path, monkeypatch):
+    for name in ("a.txt", "b.py", "src/c.txt", "src/deep/d.txt", "src/.hidden", "srcs/e.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(name)
+    (tmp_path / "src" / "loop").symlink_to(tmp_path / "src")
+    monkeypatch.chdir(tmp_path)
+
+    def found(*lines, hidden=True):
+        paths = Patterns(list(lines)).paths(follow_links=True, hidden=hidden)
+        return [path.rpartition("/")[2] for path in paths if "." in path.rpartition("/")[2]]
+
+    assert found("*.txt") == ["a.txt"]
+    assert found("**/*.txt", "# a comment", "!src/deep") == ["a.txt", "c.txt", "e.txt"]
+    assert found("src/") == found("./src/**") == [".hidden", "c.txt", "d.txt"]
+    assert found("src", hidden=False) == ["c.txt", "d.txt"]
+    assert found("[!a].p?", "missing") == ["b.py"]
+    assert hash_files(["*.txt"]) == hashlib.sha256(hashlib.sha256(b"a.txt").digest()).hexdigest()
+    assert hash_files(["missing", "/etc/passwd"]) == ""
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("3.10", "3.10.*"),
+        ("3.x", "3.*"),
+        ("v20.11.1", "20.11.1.*"),
+        (">= 3.9, <3.13", ">=3.9,<3.13"),
+        ("^18.2 || >20", ">=18.2,18.*|>=21"),
+        ("~=3.11.2", ">=3.11.2,3.11.*"),
+        ("pypy3.10", None),
+        ("3.12[channel=other]", None),
+    ],
+)
+def test_versions(written, meant):
+    assert conda_version(written) == meant
+
+
+def test_versions_in_files_and_by_name():
+    assert version_in_file(".nvmrc", "# ours\r\nlts/iron\r\n", "nodejs") == "lts/iron"
+    assert node_alias("lts/Iron", date(2027, 1, 1)) == "20"
+    assert node_alias("lts/*", date(2027, 1, 1)) == "26"
+    assert version_in_file(".tool-versions", "python 3.12\nnodejs 22\n", "nodejs") == "22"
+    assert (
+        version_in_file("pyproject.toml", '[project]\nrequires-python=">=3.9"', "python") == ">=3.9"
+    )
+    assert version_in_file("package.json", '{"engines": {"node": "^20"}}', "nodejs") == "^20"
+    assert version_in_file("package.json", "[", "nodejs") == ""
+
+
+def test_environment_files():
+    text = "a=1=2<<3\n\nb<<END\nx=y\n\nEND\nempty=\n"
+    assert read_assignments("GITHUB_ENV", text) == {"a": "1=2<<3", "b": "x=y\n", "empty": ""}
+    for wrong in ("a<<END\nx\n", "word", "=1"):
+        with pytest.raises(StepFailed, match="GITHUB_ENV"):
+            read_assignments("GITHUB_ENV", wrong)
