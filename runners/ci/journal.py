@@ -29,6 +29,7 @@ _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.03, 0.5
 _MAX_UNSENT_BYTES = 2 * MAX_APPEND_BYTES
 # Kept free of a job's output, for the reason why it was stopped.
 _LAST_WORDS_BYTES = 1024
+_ANSI = {"error": "1;31", "warning": "1;33", "notice": "1;34", "heading": "1", "quote": "2"}
 
 
 class Journal:
@@ -62,6 +63,12 @@ class Journal:
     def say(self, line: str) -> None:
         self.write(f"{line}\n")
 
+    def head(self, title: str) -> None:
+        self.say(_styled("heading", title))
+
+    def quote(self, script: str) -> None:
+        self.say(_styled("quote", script))
+
     async def room(self) -> None:
         """A job that prints faster than the Edge takes it has to wait."""
         while len(self._unsent) > _MAX_UNSENT_BYTES:
@@ -71,7 +78,7 @@ class Journal:
     def annotate(
         self, level: Level, message: str, title: str = "", file: str = "", line: int | None = None
     ) -> None:
-        self.say(f"##[{level}]{message}")
+        self.say(_labelled(level, message))
         # A flood of warnings must leave room for the error.
         if len(self._annotations) < (MAX_ANNOTATIONS if level == "error" else MAX_ANNOTATIONS // 2):
             self._annotations.append(Annotation(level, message[: 1 << 17], title, file, line))
@@ -101,7 +108,7 @@ class Journal:
             self.annotate("warning", f"The output {name} is left out, since it holds a secret")
         self.end_step(result)
         if self.is_full:
-            self._store(f"\n##[error]{self._clean(reason, 200)}\n".encode())
+            self._store(f"\n{_labelled('error', self._clean(reason, 200))}\n".encode())
         annotations = [
             replace(
                 each,
@@ -174,3 +181,11 @@ class Journal:
     def _clean(self, text: str, length: int) -> str:
         storable = text.replace("\0", "").encode(errors="replace").decode()
         return self.redactor.redact(storable)[:length]
+
+
+def _styled(style: str, text: str) -> str:
+    return f"\x1b[{_ANSI[style]}m{text}\x1b[0m"
+
+
+def _labelled(level: Level, message: str) -> str:
+    return f"{_styled(level, f'{level.capitalize()}:')} {message}"

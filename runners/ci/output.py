@@ -13,7 +13,7 @@ MAX_OUTPUTS_LENGTH = 1 << 20
 _COMMAND = re.compile(r"^[ \t]*::([\w-]+)(?: (.*?))?::(.*?)\r?\n", re.MULTILINE)
 _ESCAPE = re.compile("%(25|0D|0A|3A|2C)")
 _DATA_ESCAPE = re.compile("%(25|0D|0A)")
-_IGNORED = ("debug", "echo", "save-state", "add-matcher", "remove-matcher")
+_IGNORED = ("endgroup", "debug", "echo", "save-state", "add-matcher", "remove-matcher")
 
 
 class OutputReader:
@@ -70,8 +70,8 @@ class OutputReader:
                 self.fault = "Too many values are masked"
             case "add-mask":
                 journal.redactor.add(message)
-            case "group" | "endgroup":
-                journal.say(f"##[{name}]{message}")
+            case "group":
+                journal.head(message)
             case "error" | "warning" | "notice":
                 number = properties.get("line", "")
                 line = int(number) if number.isdecimal() and len(number) < 10 else None

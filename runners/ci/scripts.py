@@ -45,7 +45,7 @@ async def run_script(
         sandbox.write_file(path, script.text.encode(errors="replace")),
         *(sandbox.write_file(each, b"") for each in files.values()),
     )
-    place.journal.say(f"##[group]Run {script.text.strip()}\n##[endgroup]")
+    place.journal.quote(script.text.strip())
     reader = OutputReader(place.journal)
     directory = posixpath.join(WORKSPACE, script.directory)
     try:

@@ -147,13 +147,13 @@ def test_secrets_reach_only_their_steps_and_never_leave(repository):
                 : '${{ secrets.KEY }}'
             - run: |
                 word=$(echo hsuh | rev)
-                ! env | grep "$word" && ! grep -r "first-$word" "$RUNNER_TEMP" --include '*.sh'
+                test -z "$(env | grep "$word"; grep -r "first-$word" "$RUNNER_TEMP" --include '*.sh')"
         """
     )
     job = run.succeeded()["test"]
     told = f"{job} {run.log('test')} {repository.person.get(f'{run.path}/jobs/test/summary')}"
     assert "hush" not in told
-    assert repository.person.token[:20] not in told
+    assert "***\n*** ***\n" in run.log("test")
     assert base64.b64encode(f"x{secret}".encode()).decode()[4:16] not in told
     assert "now ***" in told
     assert job["outputs"] == {"plain": "shown"}

@@ -130,9 +130,9 @@ def _fetch_and_switch(call: Call, ref: str, commit: str) -> list[str]:
     if call.flag("lfs"):
         script.append(_git("lfs", "install", "--local"))
     target = ["-B", branch, local] if branch else ["--detach", commit or local]
-    script.append(_git("-c", "advice.detachedHead=false", "checkout", "--force", *target))
+    script.append(_git("checkout", "--quiet", "--force", *target))
     submodules = call.choice("submodules", "false", "true", "recursive")
     if submodules != "false":
         recursive = ["--recursive"] if submodules == "recursive" else []
         script.append(_git("submodule", "update", "--init", "--force", *recursive))
-    return script
+    return [*script, _git("--no-pager", "log", "-1", "--format=At %H %s")]
