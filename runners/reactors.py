@@ -65,6 +65,8 @@ class Reactor:
     react: Callable[[Reaction], Awaitable[None]]
     # While it is not, its checkpoint stands still.
     is_enabled: Callable[[Settings], bool] = lambda _: True
+    # The names among its events that an organisation needs now. It is asked once for each page.
+    needed: Callable[[Session], Awaitable[Collection[str]]] | None = None
 
     @property
     def consumer(self) -> str:
@@ -115,13 +117,18 @@ class _Follower:
             self._has_news.clear()
             while reached.position < self._head:
                 until = min(self._head, reached.position + log.PAGE_SIZE)
-                records = await log.read_named(office, org, self._names, reached.position, until)
+                names = await self._needed_names()
+                records = await log.read_named(office, org, names, reached.position, until)
                 for record in records:
-                    if record.name in self._names:
+                    if record.name in names:
                         await self._react(record)
                 page_end = Checkpoint.at(records[-1])
                 await checkpoints.advance(office, consumer, org, reached, page_end)
                 reached = page_end
+
+    async def _needed_names(self) -> list[str]:
+        needed = self._reactor.needed
+        return list(await needed(await self._core.operate(self._org))) if needed else self._names
 
     async def _react(self, record: Record) -> None:
         name = self._reactor.name

@@ -33,17 +33,27 @@ async def keep_running(name: str, duty: Callable[[], Awaitable[object]]) -> NoRe
 async def elected(database: Database, office: str) -> AsyncIterator[Held]:
     """Waits for the office. Work done on the connection cannot outlive the term."""
     async with database.dedicated() as held:
-        claim = "SELECT pg_try_advisory_lock(%s::integer, hashtext(%s) & 2147483647)"
         # Polled, because a blocked statement would hold a snapshot and so hold back vacuum.
-        while await held.rows(claim, [_LOCK_CLASS, office]) != [(True,)]:  # noqa: ASYNC110
+        while not await claim(held, office):  # noqa: ASYNC110
             await asyncio.sleep(RETRY_SECONDS)
         yield held
 
 
+async def claim(held: Held, office: str) -> bool:
+    """Takes the office if it is free, until `release` or the end of the connection."""
+    statement = "SELECT pg_try_advisory_lock(%s::integer, hashtext(%s) & 2147483647)"
+    return await held.rows(statement, [_LOCK_CLASS, office]) == [(True,)]
+
+
+async def release(held: Held, office: str) -> None:
+    statement = "SELECT pg_advisory_unlock(%s::integer, hashtext(%s) & 2147483647)"
+    await held.rows(statement, [_LOCK_CLASS, office])
+
+
 def occupy(connection: psycopg.Connection[Any], office: str) -> None:
     """Keeps anyone else from being elected until the connection closes."""
-    claim = "SELECT pg_advisory_lock(%s::integer, hashtext(%s) & 2147483647)"
-    connection.execute(claim, [_LOCK_CLASS, office])
+    statement = "SELECT pg_advisory_lock(%s::integer, hashtext(%s) & 2147483647)"
+    connection.execute(statement, [_LOCK_CLASS, office])
 
 
 async def is_filled(database: Reader, office: str) -> bool:

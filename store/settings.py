@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from email.utils import parseaddr
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import msgspec
@@ -44,10 +44,22 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ssh_address: str | None = None
     smtp_url: str | None = None
     mail_from: str | None = None
+    model_provider: Literal["anthropic", "openai", "scripted"] | None = None
+    model: str | None = None
+    model_url: str | None = None
+    model_key: str | None = None
+    # In minor units, for a million tokens.
+    model_input_price: Annotated[int, msgspec.Meta(ge=0, le=10**15)] | None = None
+    model_output_price: Annotated[int, msgspec.Meta(ge=0, le=10**15)] | None = None
+    model_max_output_tokens: Annotated[int, msgspec.Meta(ge=1, le=64_000)] = 8192
+    # How many hosted runs each runner works on at once.
+    hosted_runs: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 16
 
     def __post_init__(self) -> None:
         if self.smtp_url:
             self._check_mail(self.smtp_url)
+        if self.model_provider:
+            self._check_model()
         if self.database_max_connections < 2:
             raise SetupError("MYELIN_DATABASE_MAX_CONNECTIONS must be 2 or more")
         if self.oidc_issuer:
@@ -57,6 +69,24 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
                 raise SetupError("MYELIN_OIDC_ISSUER must start with https://")
             if not self.oidc_client_id:
                 raise SetupError("MYELIN_OIDC_ISSUER needs MYELIN_OIDC_CLIENT_ID")
+
+    def _check_model(self) -> None:
+        if not self.model:
+            raise SetupError("MYELIN_MODEL_PROVIDER needs MYELIN_MODEL")
+        if self.model_provider == "scripted":
+            return
+        if self.model_url and not self.model_url.startswith(("http://", "https://")):
+            raise SetupError("MYELIN_MODEL_URL must start with https:// or http://")
+        if not (self.model_key or (self.model_url and self.model_provider == "openai")):
+            raise SetupError(
+                "MYELIN_MODEL_PROVIDER needs MYELIN_MODEL_KEY or, for an OpenAI-compatible server "
+                "that takes none, MYELIN_MODEL_URL"
+            )
+        if self.model_input_price is None or self.model_output_price is None:
+            raise SetupError(
+                "MYELIN_MODEL_PROVIDER needs MYELIN_MODEL_INPUT_PRICE and "
+                "MYELIN_MODEL_OUTPUT_PRICE, in minor units for a million tokens; 0 if it is free"
+            )
 
     def _check_mail(self, url: str) -> None:
         try:

@@ -22,7 +22,9 @@ def server(tmp_path_factory):
     # Longer than a Unix socket's path may be, and with spaces.
     data = tmp_path_factory.mktemp("server") / ("a long name " * 9 + "for the data")
     stack = container_stack() if USES_CONTAINERS else nullcontext({})
-    with stack as services, Server(data, **services) as running:
+    # Tests of hosted runs start workers of their own, each with the provider that it needs.
+    model = {"MYELIN_MODEL_PROVIDER": "scripted", "MYELIN_MODEL": "-", "MYELIN_HOSTED_RUNS": "0"}
+    with stack as services, Server(data, **services, **model) as running:
         yield running
 
 

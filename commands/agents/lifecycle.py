@@ -1,6 +1,6 @@
 """Beginning and ending runs inside any command, and acting as one."""
 
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 
 from commands.core import Core
@@ -31,6 +31,16 @@ from domain.people.model import require_active
 
 # One command ends them all.
 MAX_UNFINISHED_RUNS = 1000
+
+OnEnd = Callable[[Transaction, RunState], Awaitable[None]]
+
+_ON_END: list[OnEnd] = []
+
+
+def on_run_end(step: OnEnd) -> OnEnd:
+    """It runs once for each run, inside whichever command ends that."""
+    _ON_END.append(step)
+    return step
 
 
 async def start_run(
@@ -79,6 +89,9 @@ async def end_run(tx: Transaction, identity: str, status: Ending, reason: str) -
         for gate, asker in sorted((await tx.load(UNFINISHED, run.agent)).gates.items()):
             if asker == identity:
                 await close_gate(tx, gate, "withdrawn", reason)
+    if run.status == "running":
+        for step in _ON_END:
+            await step(tx, ended)
     return ended
 
 

@@ -33,6 +33,16 @@ AWAITS_DECISION = reason(
     "gate", Need.AWAITED + 1, "approvals", "{actor} waits for you: myelin agent approve {detail}"
 )
 
+OnChange = Callable[[Transaction, GateState], Awaitable[None]]
+
+_ON_CLOSE: list[OnChange] = []
+
+
+def on_gate_close(step: OnChange) -> OnChange:
+    """For gates of every kind. It runs inside whichever command closes one."""
+    _ON_CLOSE.append(step)
+    return step
+
 
 @dataclass(frozen=True, kw_only=True)
 class GateKind:
@@ -40,7 +50,7 @@ class GateKind:
     name: str
     lifetime: timedelta = timedelta(days=3)
     # Runs inside whichever command approves or closes the gate, with that caller's access.
-    on_change: Callable[[Transaction, GateState], Awaitable[None]] | None = None
+    on_change: OnChange | None = None
     # For an approved effect that needs a command of its own, which must close the gate. It gets
     # the operator's session, at once on the Edge and again in the runner, so it may run twice.
     carry_out: Callable[[Session, GateState], Awaitable[None]] | None = None
@@ -114,6 +124,9 @@ async def _change(tx: Transaction, before: GateState, event: GateApproved | Gate
         await _list(tx, gate)
     if on_change := KINDS[gate.opened.kind].on_change:
         await on_change(tx, gate)
+    if not gate.is_open:
+        for step in _ON_CLOSE:
+            await step(tx, gate)
 
 
 async def _list(tx: Transaction, gate: GateState) -> None:

@@ -18,6 +18,7 @@ from domain.agents.runs import Audience, Reading
 from domain.errors import Conflict, Forbidden, RateLimited, Refusal, Unavailable
 from domain.gates.model import Card, GateState
 from domain.gates.operations import CLOSE_GATE, CloseGate
+from domain.hosted.model import HOSTED
 from domain.inputs import Input, parse_input
 from domain.operations import Command
 from domain.tools.arguments import parse_arguments
@@ -86,6 +87,9 @@ async def _propose(session: Session, _: object, asked: AskApproval) -> Proposal:
 @decides_after(ASK_APPROVAL, _propose, as_it_is)
 async def ask(tx: Transaction, _: object, proposal: Proposal) -> None:
     assert tx.access.authority
+    if hosted := await tx.load(HOSTED, tx.access.authority.run.id):
+        # So that erasing the run's result erases its cards too.
+        await tx.use_key_again(hosted.begun.key)
     await TOOL_CALLS.open(
         tx,
         proposal.gate,

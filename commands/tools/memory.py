@@ -63,7 +63,7 @@ def _is_of_issue(target: Target) -> bool:
     return target.kind.startswith("issue/") and target.id.partition("/")[2].isdecimal()
 
 
-async def _audiences(session: Session, refs: Collection[str], unknown: Audience) -> list[Reading]:
+async def audiences_of(session: Session, refs: Collection[str], unknown: Audience) -> list[Reading]:
     """An issue or a page that has just gone out of sight counts as the human's alone."""
     access = session.access
     targets = {ref: locate(access, ref) for ref in refs}
@@ -104,7 +104,7 @@ async def remember_result(
     if isinstance(resource, IssueKey) and not declared.mutates:
         shown[session.ref("issue/issue", key_of(access, resource))] = None
     unknown = about.audience if about else of_people([access.person.id])
-    readings = await _audiences(session, shown, unknown)
+    readings = await audiences_of(session, shown, unknown)
     if about and not declared.mutates:
         readings.append(about)
 

@@ -7,6 +7,8 @@ from deploy.processes.running import run_process
 from domain.discovery import declared_in, modules_in
 from runners.audit import run_witness
 from runners.egress import Guard
+from runners.hosted.toolbox import ExtraTool, Toolbox
+from runners.hosted.worker import work_on_runs
 from runners.merges import watch_merges
 from runners.reactors import Reactor, run_reactors
 from runners.relay import run_relay
@@ -25,6 +27,7 @@ async def serve(settings: Settings) -> None:
         shutil.rmtree(stores.repositories.root / "quarantine", ignore_errors=True)
         core, guard = Core(stores), Guard(settings.egress_allow)
         reactors = declared_in(modules_in("runners"), Reactor)
+        toolbox = Toolbox(declared_in(modules_in("runners"), ExtraTool))
         duties = {
             "bell": partial(stores.bell.listen, stores.database),
             "timers": partial(run_timers, core),
@@ -32,6 +35,7 @@ async def serve(settings: Settings) -> None:
             "relay": partial(run_relay, stores.database, settings.nats_url),
             "remotes": partial(watch_remotes, core, guard),
             "merges": partial(watch_merges, core),
+            "hosted": partial(work_on_runs, core, toolbox),
             "witness": partial(run_witness, stores),
             "sweeper": partial(run_sweeper, stores),
         }

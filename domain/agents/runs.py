@@ -17,7 +17,7 @@ IDLE_LIMIT = timedelta(days=7)
 NOTE_RENEWAL_AFTER = timedelta(hours=1)
 
 # Only `finished` leaves the run's open gates standing.
-Ending = Literal["finished", "failed", "rejected", "stopped"]
+Ending = Literal["finished", "failed", "rejected", "expired", "stopped"]
 RunStatus = Literal["running"] | Ending
 
 # Whoever holds one of these badges belongs to it. See `domain.agents.audiences`.

@@ -34,6 +34,11 @@ _IDS = {
     *("IssueUpdated.added", "IssueUpdated.removed", "TermSet.before", "FileMarked.content"),
     *("GateOpened.context", "Cited.field"),
 }
+_AUTOMATIONS = {
+    *("Trigger.event", "Trigger.subject_type", "Trigger.branch", "Fired.automation"),
+    *("Occasion.event", "Occasion.subject", "Occasion.seen_through", "FiringClosed.reason"),
+    *("HostedBegun.context", "BudgetReserved.model"),
+}
 _WHITE_SPACE = {"Block.gap", "PageCreated.tail", "PageUpdated.tail"}
 _MYELINS_OR_A_SERVERS_WORDS = {
     *("GateClosed.reason", "RunEnded.reason", "MergeCancelled.reason", "Settled.reason"),
@@ -62,7 +67,16 @@ _JOBS = {
     *("Artifact.name", "ArtifactRemoved.name", "Entry.version", "JobFinished.outputs"),
     *("JobFinished.reason", "StepReport.name", "StepsReported.sandbox"),
 }
-REVIEWED = _NAMES | _GIT | _IDS | _WHITE_SPACE | _MYELINS_OR_A_SERVERS_WORDS | _WORKFLOWS | _JOBS
+REVIEWED = (
+    _NAMES
+    | _AUTOMATIONS
+    | _GIT
+    | _IDS
+    | _WHITE_SPACE
+    | _MYELINS_OR_A_SERVERS_WORDS
+    | _WORKFLOWS
+    | _JOBS
+)
 
 # Commands whose long text goes into git, or comes out of a CI job.
 TAKES_NO_PROSE = {"git.save_file", "git.delete_file", "git.apply_pr_suggestions", "runner.finish"}

@@ -1,0 +1,86 @@
+from argparse import Namespace
+
+import msgspec
+
+from cli.connection import connect
+from cli.derived import add_verb, add_worded_verbs, send
+from cli.layout import Group, Layout
+from cli.output import details, inert, print_json
+from cli.verbs import Verbs
+from domain.automations.operations import (
+    CREATE_AUTOMATION,
+    SHOW_AUTOMATION,
+    SHOW_RESULT,
+    Automation,
+    EventKind,
+    Firing,
+)
+from domain.hosted.operations import Result
+
+AUTOMATION_VERBS = Group("automation", "Have hosted agents answer events")
+
+AUTOMATION = Layout(
+    Automation,
+    ("id", "status", "event", "agent", "firings", "cost_minor_units", "last_error"),
+    "Automation {id} is {status}",
+)
+FIRING = Layout(
+    Firing,
+    ("id", "status", "run", "cost_minor_units", "fired_at", "subject", "reason"),
+    "Firing {id} is {status}",
+)
+EVENT_KIND = Layout(EventKind, ("name", "subject_type", "payload"), "")
+RESULT = Layout(Result, (), "Erased the result of run {id}")
+
+
+def add_verbs(verbs: Verbs) -> None:
+    add_worded_verbs(verbs, {CREATE_AUTOMATION: "Created an automation on {event}: {id}"})
+    add_verb(verbs, SHOW_AUTOMATION, _show)
+    result = add_verb(verbs, SHOW_RESULT, _show_result)
+    result.add_argument("--steps", action="store_true", help="Also print every step of the run")
+
+
+def _show(arguments: Namespace) -> None:
+    response = send(connect(arguments), SHOW_AUTOMATION, arguments)
+    if getattr(arguments, "json", False):
+        return print_json(response)
+    shown = msgspec.json.decode(response, type=Automation)
+    heading = {
+        "status": shown.status,
+        "event": shown.event,
+        "repo": shown.repo,
+        "branch": shown.branch,
+        "where": shown.where,
+        "runs as": f"{shown.agent} ({shown.run_as})",
+        "caveats": shown.caveats,
+        "approval": "before each run" if shown.require_human_approval else None,
+        "each run": f"{shown.budget_minor_units:,} minor units, {shown.max_turns} turns, "
+        f"{shown.max_minutes} min",
+        "firings": f"{shown.firings:,} of {shown.max_firings:,}",
+        "cost": f"{shown.cost_minor_units:,} minor units",
+        "last error": shown.last_error,
+        "page": shown.web_url,
+    }
+    return print(inert(f"{details(heading)}\n\n{shown.task}"))
+
+
+def _show_result(arguments: Namespace) -> None:
+    response = send(connect(arguments), SHOW_RESULT, arguments)
+    if getattr(arguments, "json", False):
+        return print_json(response)
+    result = msgspec.json.decode(response, type=Result)
+    heading = {
+        "status": result.status,
+        "reason": result.reason,
+        "model": result.model,
+        "cost": f"{result.cost_minor_units:,} of {result.budget_minor_units:,} minor units",
+        "unconfirmed": result.unconfirmed_minor_units or None,
+        "tokens": f"{result.input_tokens:,} in, {result.output_tokens:,} out",
+        "trace": result.ref,
+    }
+    print(inert(details(heading)))
+    for step in result.steps if arguments.steps else ():
+        lines = "\n".join(filter(None, [step.arguments, step.text])).replace("\n", "\n  ")
+        print(inert(f"\n{step.tool or step.kind}:\n  {lines}"))
+    missing = "This result has been erased." if result.is_erased else "It has given no answer."
+    return print(inert(f"\n{missing if result.answer is None else result.answer}"))
