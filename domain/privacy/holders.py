@@ -12,6 +12,7 @@ from domain.pulls.desk import pull_stream_of
 from domain.pulls.events import PULL_TEXT
 from domain.remotes.operations import CREDENTIALS
 from domain.repos.model import REPO_TEXT
+from domain.skills.library import SKILL_TEXT
 from domain.tokens.model import ACCOUNT_SCOPE
 
 
@@ -40,6 +41,7 @@ _HOLDERS = (
     Holder(
         AGENT_DATA, "Agent data", "Your agents' calls, steps and results, and notes on approvals"
     ),
+    Holder(SKILL_TEXT, "Skills", "Observations, skills, shared ones too, and what awaits review"),
     Holder(REPO_TEXT, "Repository text", "Descriptions of repositories and of commit statuses"),
     Holder(
         CREDENTIALS,

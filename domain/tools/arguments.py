@@ -12,6 +12,7 @@ from domain.fields import fields_of, unwrapped
 from domain.inputs import Input, about, parse_input
 from domain.refs import Organisation
 from domain.tools.catalogue import TOOLS, Declared
+from domain.tools.operations import ToolView
 
 DEFAULT_LIMIT = 25
 MAX_LIMIT = 100
@@ -62,6 +63,19 @@ def input_schema(name: str) -> dict[str, Any]:
     }
 
 
+def view_of(declared: Declared) -> ToolView:
+    tool = declared.tool
+    return ToolView(
+        name=declared.name,
+        mcp_name=declared.mcp_name,
+        description=tool.help or declared.operation.help,
+        capability=declared.operation.capability.name,
+        mutates=declared.mutates,
+        approval="always" if tool.gate else "sometimes" if declared.mutates else "never",
+        input_schema=input_schema(declared.name),
+    )
+
+
 def _describe(field: inspect.Field) -> dict[str, Any]:
     kind, description = unwrapped(field.type)
     schema = _shape(kind) | ({"description": description} if description else {})
@@ -80,7 +94,7 @@ def _shape(kind: inspect.Type) -> dict[str, Any]:
 
 
 def parse_arguments(
-    organisation: Organisation, declared: Declared, arguments: Mapping[str, Any]
+    organisation: Organisation | None, declared: Declared, arguments: Mapping[str, Any]
 ) -> Arguments:
     # Models often send null for what they mean to leave out.
     given = {name: value for name, value in arguments.items() if value is not None}
@@ -90,7 +104,8 @@ def parse_arguments(
         raise Invalid(
             f"{min(unknown)[:60]!a} is not an argument of {declared.name}; it has {known}"
         )
-    given |= _unpacked(organisation, declared, given)
+    if organisation:
+        given |= _unpacked(organisation, declared, given)
     if "limit" in declared.tool.fields:
         given.setdefault("limit", DEFAULT_LIMIT)
     request, parsed = parse_input(declared.operation.input, given), parse_input(_Extras, extras)

@@ -1,0 +1,73 @@
+"""Sessions that have ended, held on this machine until an Edge has taken what they showed.
+
+An entry first names a transcript, and then holds its scrubbed findings in place of that.
+"""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from client.api import Client
+from client.files import write_privately
+from domain.skills.operations import STAGE, Stage
+from domain.skills.staging import find_worth_reviewing
+from domain.skills.transcripts import read_turns
+
+
+class Entry(msgspec.Struct):
+    # The Edge and profile that were in use, so that it never goes to another. None if there was none.
+    destination: str | None
+    session: str
+    transcript: str | None
+    stage: Stage | None = None
+
+
+def _directory() -> Path:
+    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+    return Path(state, "myelin", "sessions")
+
+
+def hold(entry: Entry) -> None:
+    write_privately(_directory() / f"{os.urandom(8).hex()}.json", msgspec.json.encode(entry))
+
+
+def _entries() -> dict[Path, Entry]:
+    """Another process may be working through them too. The server takes nothing twice."""
+    entries = {}
+    for path in _directory().glob("[0-9a-f]*.json"):
+        try:
+            entries[path] = msgspec.json.decode(path.read_bytes(), type=Entry)
+        except FileNotFoundError:
+            continue
+    return entries
+
+
+def digest() -> None:
+    """Needs no server, so nothing depends on the transcript still being there when one is up."""
+    for path, entry in _entries().items():
+        if entry.transcript is None:
+            continue
+        try:
+            with open(entry.transcript, "rb") as lines:
+                findings = find_worth_reviewing(read_turns(lines))
+        except (FileNotFoundError, IsADirectoryError, PermissionError):
+            findings = []
+        if findings:
+            stage = Stage(entry.session, findings)
+            write_privately(
+                path, msgspec.json.encode(Entry(entry.destination, entry.session, None, stage))
+            )
+        else:
+            path.unlink(missing_ok=True)
+
+
+def deliver(client: Client, destination: str) -> int:
+    """Gives how many findings were new to the server."""
+    digest()
+    count = 0
+    for path, entry in _entries().items():
+        if entry.stage and entry.destination in (None, destination):
+            count += client.call(STAGE, entry.stage).count
+            path.unlink(missing_ok=True)
+    return count
