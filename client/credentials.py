@@ -7,7 +7,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from client.profiles import Profile, config_path, write_privately
+from client.files import write_privately
+from client.profiles import Profile, config_path
 from domain.errors import Refusal
 
 SERVICE = "myelin"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from client.files import write_privately
 from domain.errors import Refusal, Unauthenticated
 
 
@@ -72,15 +73,3 @@ def editing_config() -> Iterator[Config]:
             write_privately(path.resolve(), msgspec.toml.encode(config))
     except OSError as error:
         raise Refusal(f"Cannot write {error.filename or path}: {error.strerror}") from None
-
-
-def write_privately(path: Path, content: bytes) -> None:
-    """Whole or not at all, and at no moment readable by others."""
-    import tempfile
-
-    path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".draft-", delete=False) as draft:
-        draft.write(content)
-        draft.flush()
-        os.fsync(draft.fileno())
-    os.replace(draft.name, path)

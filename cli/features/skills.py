@@ -31,7 +31,7 @@ SKILL = Layout(
 REVIEW = Layout(PendingReview, ("id", "rule", "title", "excerpt"), "")
 SHARED = Layout(SharedSkill, ("name", "project", "shared_by", "description"), "")
 
-_DONE = {
+_DONE: dict[AnyOperation, str] = {
     operations.PROMOTE: "Promoted",
     operations.GIVE_FEEDBACK: "Noted that for",
     operations.MARK_USED: "Noted a use of",

@@ -20,9 +20,9 @@ from domain.tools.results import shape
 
 INSTRUCTIONS = (
     "These tools grow this person's skills from practice. Call record_observation when you have "
-    "carried out a procedure that is worth repeating, with your session as its source. Mark a skill "
-    "as used when you follow it, and correct it at once when it is wrong. Now and then, go through "
-    "list_pending_review."
+    "carried out a procedure that is worth repeating, with your session as its source. Mark a "
+    "skill as used when you follow it, and correct it at once when it is wrong. Now and then, go "
+    "through list_pending_review."
 )
 
 

@@ -16,7 +16,7 @@ from domain.skills.transcripts import read_turns
 
 
 class Entry(msgspec.Struct):
-    # The Edge and profile that were in use, so that it never goes to another. None if there was none.
+    # Who was signed in where, if anyone, so that it never goes to another account.
     destination: str | None
     session: str
     transcript: str | None

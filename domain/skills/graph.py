@@ -73,7 +73,8 @@ def _dot_node(name: str, node: Node) -> str:
 def _box(node: Node, x: int, y: int) -> str:
     colour = _COLOURS[node.kind]
     lines = (
-        f'<text x="12" y="{20 + 17 * row}" font-weight="{400 if row else 600}">{escape(line)}</text>'
+        f'<text x="12" y="{20 + 17 * row}" font-weight="{400 if row else 600}">'
+        f"{escape(line)}</text>"
         for row, line in enumerate(node.lines)
     )
     # An inner svg clips what a wide script would push out of the box.

@@ -20,7 +20,8 @@ _AFTER_A_SIGN = [
     for pattern in (
         r"(?P<value>-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
         r"(?s:.*?)(?:-----END [A-Z ]{0,40}-----|\Z))",
-        r"\b(?:bearer|basic|authorization:\s{0,3}\w{1,12})[ ]{1,3}(?P<value>[\w.~+/=-]{8,})",
+        r"authorization:\s{0,3}\w{1,12}[ ]{1,3}(?P<value>[\w.~+/=-]+)",
+        r"\b(?:bearer|basic)[ ]{1,3}(?!(?-i:[a-z]{1,16}\b))(?P<value>[\w.~+/=-]{8,})",
         r"cookie:[ ]{0,3}(?P<value>[^\n\"']+)",
         r"://[^\s/:@]{0,200}:(?P<value>[^\s/]{1,500})@",
         r"(?<=\s)(?:-u|--user)[ =]['\"]?[^\s:]{1,200}:(?P<value>[^\s'\"]+)",
@@ -32,7 +33,7 @@ _AFTER_A_SIGN = [
         rf"(?=\S{{0,60}}[^\sa-z.,]){_VALUE}",
         rf"""{_SECRET_NAME}\\?["']?[ \t]{{0,3}}(?:=>|:=|[=:])[ \t]{{0,3}}(?![=:/]){_VALUE}""",
         rf"(?<=\s)--[\w-]{{0,40}}?{_SECRET_NAME}[ ]{{1,3}}(?!-){_VALUE}",
-        r"\b(?P<value>(?-i:eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
+        r"(?<![\w-])(?P<value>(?-i:eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
     )
 ]
 # A variable, a substitution or a path says where a secret is, and is none.
@@ -45,7 +46,9 @@ _LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{20,}={0,2}")
 _HEXADECIMAL = re.compile(r"(?<![0-9A-Za-z])[0-9a-fA-F]{32,}(?![0-9A-Za-z])")
 _WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])")
 # A word, a date, or a group of a UUID.
-_PLAIN_PART = re.compile(r"[0-9a-f]{0,12}|[a-z]{1,18}[0-9]{0,4}")
+_PLAIN_PART = re.compile(r"[0-9a-f]{0,14}|[a-z]{1,18}[0-9]{0,4}")
+# In one letter case, chance spells too many words for those to tell.
+_DIGITS_AMONG_LETTERS = re.compile(r"[A-Za-z][0-9]+(?=[A-Za-z])")
 _LEAST_BITS_EACH = 3.5
 _MOST_IN_WORDS = 0.62
 
@@ -69,7 +72,7 @@ def _without_value(found: re.Match[str]) -> str:
 
 def _unless_random(run: str) -> str:
     """A path keeps its readable parts, but slashes are base64's too."""
-    if _looks_random(run):
+    if sum(map(str.isupper, run)) * 8 >= len(run) and _looks_random(run):
         return REDACTED
     return "/".join(REDACTED if _looks_random(part) else part for part in run.split("/"))
 
@@ -78,6 +81,12 @@ def _looks_random(run: str) -> bool:
     letters = re.sub("[/_-]", "", run)
     if len(letters) < 20 or all(map(_PLAIN_PART.fullmatch, re.split("[/_-]", run))):
         return False
+    if (
+        len(_DIGITS_AMONG_LETTERS.findall(run)) >= 2
+        and run.isalnum()
+        and run in (run.lower(), run.upper())
+    ):
+        return True
     shares = (count / len(letters) for count in Counter(letters).values())
     bits_each = -sum(share * math.log2(share) for share in shares)
     in_words = sum(len(word) for word in _WORDS.findall(run) if re.search("[aeiouy]", word, re.I))

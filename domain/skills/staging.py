@@ -28,7 +28,8 @@ _CORRECTS = re.compile(
     re.IGNORECASE,
 )
 _HIGH_STAKES = re.compile(
-    r"\b(?:prod|production|irreversible|outage|incident|data loss|force[- ]push|drop (?:table|database)|"
+    r"\b(?:prod|production|irreversible|outage|incident|data loss|force[- ]push|"
+    r"drop (?:table|database)|"
     r"rotat\w+ (?:\w+ ){0,3}(?:keys?|secrets?|credentials?|tokens?|cert\w*)|key rotation|"
     r"can(?:not|['\u2019]?t) be undone)\b",
     re.IGNORECASE,

@@ -1,13 +1,16 @@
 """A person's skills, their queue, what awaits review, and each skill's provenance."""
 
+from typing import Any
+
 from markupsafe import Markup
 
+from domain.operations import Command, Query
 from domain.skills import operations
 from edge.web.forms import submit
 from edge.web.templating import with_query
 from edge.web.visit import Page, Visit, page
 
-_VIEWS = {
+_VIEWS: dict[str, Query[Any, Any, Any]] = {
     "skills": operations.LIST_SKILLS,
     "queue": operations.LIST_QUEUE,
     "pending": operations.LIST_REVIEWS,
@@ -17,7 +20,7 @@ _VIEWS = {
 
 @page("/skills", "GET", "POST")
 async def skills_page(visit: Visit) -> Page:
-    actions = {
+    actions: dict[str, Command[Any, Any, Any]] = {
         "promote": operations.PROMOTE,
         "dismiss": operations.DISMISS,
         "unshare": operations.UNSHARE,
@@ -53,7 +56,7 @@ async def observe_page(visit: Visit) -> Page:
 @page("/skills/{skill:str}", "GET", "POST")
 async def skill_page(visit: Visit) -> Page:
     skill = await visit.query(operations.SHOW_SKILL, skill=visit.path("skill"))
-    actions = {
+    actions: dict[str, Command[Any, Any, Any]] = {
         "feedback": operations.GIVE_FEEDBACK,
         "use": operations.MARK_USED,
         "archive": operations.ARCHIVE,

@@ -37,6 +37,7 @@ def test_each_scope_goes_alone_and_leaves_other_peoples_text(server, org, admin,
         "git-pull-request-text": {"git.comment.created": 1, "git.desk.comment_drafted": 1},
         "knowledge-pages": {"knowledge.page.created": 1},
         "agent-data": {"agent.gate.opened": 1},
+        "skills": {"skill.observation.recorded": 1, "skill.skill.promoted": 1},
         "repository-text": {"git.status.set": 1},
     }
     assert found(ada, hers["issue-text"]) == 2

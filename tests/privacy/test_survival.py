@@ -59,7 +59,7 @@ def test_an_older_snapshot_revives_nothing_that_was_erased(own_server, work, tmp
     assert files_holding(erased, *places) == []
     scopes = [scope for each in certificates for scope in each["statement"]["erased"]]
     destroyed = {f"{key}.key" for scope in scopes for key in scope["keys_destroyed"]}
-    assert len(destroyed) == 13
+    assert len(destroyed) == 15
     assert not destroyed & {path.name for place in places for path in place.rglob("*.key")}
 
 

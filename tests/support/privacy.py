@@ -71,6 +71,10 @@ def _repository(person, mark, pull):
     person.post(f"/repos/app/statuses/{commit}", state="success", context="own", description=mark)
 
 
+def _skill(person, mark, _):
+    person.post("/skill-observations", title=f"Skill {mark}", summary=mark, high_stakes=True)
+
+
 def _account(person, mark, _):
     person.post("/tokens", name=mark)
 
@@ -82,6 +86,7 @@ _WRITERS = {
     "knowledge-pages": _page,
     "agent-data": _agent,
     "repository-text": _repository,
+    "skills": _skill,
     "account": _account,
 }
 
@@ -93,6 +98,7 @@ def all_that_is_served(person):
     gates = person.get("/gates", state="all")["items"]
     paths = [
         *("/issues", "/issue-export", "/inbox", "/chat/rooms/general/messages", "/tokens"),
+        "/skills",
         *("/repos/app/pulls/1", "/repos/app/pulls/1/threads"),
         *(f"/issues/{issue['key']}" for issue in issues),
         *(knowledge.path(page) for page in pages),
