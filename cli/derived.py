@@ -5,6 +5,7 @@ from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import msgspec
@@ -14,7 +15,7 @@ from cli.connection import Connection, active_project, connect
 from cli.output import print_json, print_output
 from cli.verbs import Run, Verbs
 from client.api import Client
-from domain.catalogue import OPERATIONS
+from domain.discovery import declared_in
 from domain.errors import Invalid
 from domain.fields import fields_of, unwrapped
 from domain.inputs import parse_input
@@ -24,10 +25,9 @@ from domain.projects.operations import LIST_PROJECTS, ListProjects
 AnyOperation = Operation[Any, Any, Any]
 
 
-def add_verbs(verbs: Verbs) -> None:
-    for operation in OPERATIONS:
-        # A feature may have written the verb by hand, to do more than one call.
-        if operation.cli and operation.cli not in verbs.added:
+def add_declared_verbs(verbs: Verbs, module: ModuleType) -> None:
+    for operation in declared_in([module], Operation):
+        if operation.cli:
             add_verb(verbs, operation, partial(run_operation, operation))
 
 

@@ -11,6 +11,10 @@ class Layout(NamedTuple):
     done: str
 
 
+def full_name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__name__}"
+
+
 class Group(NamedTuple):
     """A verb that only holds others, such as `project member`."""
 

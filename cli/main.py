@@ -6,10 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from cli.output import report_error
 from cli.parser import build_parser
-from client.api import ApiError
-from domain.errors import Refusal
 
 DONE, FAILED, NOT_SIGNED_IN = 0, 1, 3
 
@@ -20,6 +17,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     typed = sys.argv[1:] if argv is None else argv
     arguments = build_parser(typed).parse_args(typed)
+    # Printing help needs none of these.
+    from cli.output import report_error
+    from client.api import ApiError
+    from domain.errors import Refusal
+
     try:
         arguments.run_verb(arguments)
         sys.stdout.flush()

@@ -6,12 +6,14 @@ import unicodedata
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from importlib import import_module
 from typing import Any
 
 import msgspec
 
-from cli.layout import Layout
-from domain.discovery import declared_in, modules_in
+from cli.index import load_index
+from cli.layout import Layout, full_name
+from domain.discovery import declared_in
 from domain.operations import Command, Operation, Page
 
 # Control characters but tab and newline, and the marks that reorder text.
@@ -108,7 +110,8 @@ def _print_details(output: Any) -> None:
 
 
 def _layout(output: object) -> Layout:
-    layouts = declared_in(modules_in("cli.features"), Layout)
+    feature = import_module(load_index().layouts[full_name(type(output))])
+    layouts = declared_in([feature], Layout)
     return next(layout for layout in layouts if layout.kind is type(output))
 
 

@@ -1,23 +1,23 @@
-"""The tree of verbs, such as `project member add`, and the options that many of them take."""
+"""What a feature declares its verbs to, and the options that many of them take."""
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 Run = Callable[[Namespace], None]
 
 
 class Verbs:
-    def __init__(self, root: ArgumentParser, groups: dict[str, str], typed: Sequence[str]) -> None:
-        self._typed = set(typed)
-        self._groups = groups
-        self.added: set[str] = set()
-        self._choices: dict[str, Any] = {"": _choices_of(root)}
+    """Notes every verb, such as `project member add`, and fills in the parser of the one wanted."""
+
+    def __init__(self, wanted: str = "", parser: ArgumentParser | None = None) -> None:
+        self._wanted, self._parser = wanted, parser
+        self.descriptions: dict[str, str] = {}
 
     def add(self, path: str, description: str, run: Run) -> ArgumentParser:
-        parser = self._parser(path, description)
+        self.descriptions[path] = description
+        parser = self._parser if self._parser and self.may_run(path) else ArgumentParser(path)
         parser.set_defaults(run_verb=run)
-        self.added.add(path)
         return parser
 
     def add_client(self, path: str, description: str, run: Run) -> ArgumentParser:
@@ -28,24 +28,8 @@ class Verbs:
         return parser
 
     def may_run(self, path: str) -> bool:
-        """Options are slow to declare, so only a verb whose words were typed needs its own."""
-        return self._typed.issuperset(path.split())
-
-    def _parser(self, path: str, description: str) -> ArgumentParser:
-        group, _, name = path.rpartition(" ")
-        if group not in self._choices:
-            group_parser = self._parser(group, self._groups[group])
-            if self.may_run(group):
-                add_client_options(group_parser, hidden=True)
-            self._choices[group] = _choices_of(group_parser)
-        parser: ArgumentParser = self._choices[group].add_parser(
-            name, help=description, description=description, allow_abbrev=False
-        )
-        return parser
-
-
-def _choices_of(parser: ArgumentParser) -> Any:
-    return parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+        """Options are slow to declare, and no other verb needs its own."""
+        return path == self._wanted
 
 
 def add_client_options(parser: ArgumentParser, hidden: bool = False) -> None:
