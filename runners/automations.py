@@ -15,7 +15,6 @@ from domain.automations.operations import FIRE, Fire
 from domain.errors import Unavailable
 from runners.reactors import Reaction, Reactor
 
-logger = structlog.get_logger()
 
 
 async def _awaited(session: Session) -> set[str]:
@@ -30,14 +29,15 @@ async def _react(reaction: Reaction) -> None:
     if sighting is None:
         return
     reaction = replace(reaction, record=msgspec.structs.replace(record, depth=sighting.depth))
+    failures = []
     for rule in sorted(rules, key=lambda rule: rule.position):
         try:
             await _offer(reaction, rule, sighting)
-        except (Unavailable, psycopg.OperationalError):
-            raise
-        except Exception as error:
-            # No rule may keep the event from another. A message might quote its text.
-            logger.error("an automation failed", automation=rule.id, error=type(error).__name__)
+        except Exception as failure:
+            failures.append(failure)
+    # Only now, so that no rule keeps the event from another. A retry repeats no firing.
+    if failures:
+        raise next((each for each in failures if isinstance(each, Unavailable)), failures[0])
 
 
 async def _offer(reaction: Reaction, rule: Rule, sighting: Sighting) -> None:

@@ -113,7 +113,7 @@ def _card(rule: Rule, firing: FiringState, brief: Brief, path: str) -> Card:
         input={"task": brief.task, **brief.data},
         facts={
             "Budget": f"{rule.made.limits.budget:,} minor units",
-            "Firing": f"{rule.id} {firing.name}",
+            "Firing": f"{firing.name} of the automation {rule.id}",
         },
         path=path,
     )

@@ -65,7 +65,7 @@ def test_a_red_mainline_is_triaged(tmp_path, work, provider, browse):
         page.get_by_role("link", name="Automations").click()
         page.get_by_role("link", name=script.task).click()
         page.get_by_role("link", name="Result").click(timeout=60_000)
-        expect(page.locator(".answer strong")).to_have_text("one")
+        expect(page.locator(".run-answer strong")).to_have_text("one")
         expect(page.get_by_text(f"{3 * COST:,} of 250,000 minor units")).to_be_visible()
         (issue,) = admin.get("/projects/DX/issues")["items"]
         assert issue["title"] == "Checksum 42"
@@ -99,7 +99,7 @@ def test_an_automation_is_made_paused_and_disabled_in_the_browser(admin, browse)
     page.get_by_role("link", name="New automation").click()
     page.get_by_label("Event").select_option("issue.issue.created")
     page.get_by_label("Task").fill("Say <b>hello</b>.")
-    page.get_by_label("Minor units a run").fill("5000")
+    page.get_by_label("Budget").fill("5000")
     page.get_by_label("Only where").fill("payload.size = 1")
     page.get_by_role("button", name="Create automation").click()
     expect(page.get_by_role("alert")).to_contain_text("character 14")
