@@ -3,8 +3,6 @@
 from dataclasses import replace
 
 import msgspec
-import psycopg
-import structlog
 
 from commands.automations.matching import Sighting, match, sight
 from commands.automations.sources import ADMITTED
@@ -14,7 +12,6 @@ from domain.automations.model import AUTOMATIONS, Rule
 from domain.automations.operations import FIRE, Fire
 from domain.errors import Unavailable
 from runners.reactors import Reaction, Reactor
-
 
 
 async def _awaited(session: Session) -> set[str]:

@@ -92,16 +92,6 @@ async def start(tx: Transaction, found: FoundAgent, request: StartRun) -> str:
     return (await start_run(tx, agent, caveats, token.id if token else None)).id
 
 
-@decides(operations.START_HOSTED_RUN, present=show_run)
-async def start_hosted(tx: Transaction, found: FoundAgent, request: StartRun) -> str:
-    agent = found.agent
-    if agent.runtime != "hosted":
-        raise Conflict(f"{agent.name} is an external agent, which only an MCP client runs")
-    human = tx.access.as_person(tx.access.directory.people[agent.person])
-    caveats = choose_caveats(human, agent, request.caveat, request.repo)
-    return (await start_run(tx, agent, caveats)).id
-
-
 @decides(operations.RENEW_RUN, present=_hand_over)
 async def renew(tx: Transaction, _: object, request: NameRun) -> str:
     run = await _begun_by_caller(tx, tx.access, request.run)

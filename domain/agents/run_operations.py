@@ -136,15 +136,6 @@ LIST_RUNS = Query(
     positionals=("agent",),
 )
 
-START_HOSTED_RUN = Command(
-    name="runs.start_hosted",
-    help="Begin a run of a hosted agent",
-    input=StartRun,
-    output=Run,
-    capability=HOST_RUNS,
-    resource=the_agent,
-)
-
 END_RUN = Command(
     name="runs.end",
     help="End a run, and say how and why",

@@ -60,7 +60,9 @@ class AnthropicModel:
         )
         text = "".join(block.text for block in blocks if block.type == "text")
         # An empty text is given, but not taken back.
-        kept = tuple(block.to_dict() for block in blocks if block.type != "text" or block.text.strip())
+        kept = tuple(
+            block.to_dict() for block in blocks if block.type != "text" or block.text.strip()
+        )
         cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
         return Completion(
             Reply(text, calls, kept),

@@ -3,12 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from commands.agents.lifecycle import session_for_run
-from commands.tools.calling import call_tool
-from domain.agents.authority import RunCredential
-from domain.agents.run_operations import END_RUN, START_HOSTED_RUN, EndRun, StartRun
 from domain.agents.tokens import spell_run_token
-from domain.errors import Unauthenticated
 from domain.timers.model import TIMER
 from domain.timers.operations import FIRE_TIMER, DueTimer
 from tests.support.agents import Agent
@@ -202,24 +197,6 @@ def test_caveats_narrow_the_tools_and_keep_a_run_to_one_repository(team):
     assert "No tool of Helper uses chat.post" in decorative.text
 
 
-def test_the_runner_starts_acts_as_and_ends_a_hosted_run(server, org, ana):
+def test_no_client_can_run_a_hosted_agent(ana):
     agent = Agent(ana, *ISSUE_TOOLS, runtime="hosted")
     assert ana.request("POST", f"{agent.path}/runs").status_code == 409
-
-    async def host(core):
-        operator = await core.operate(org.id)
-        run = await core.execute(operator, START_HOSTED_RUN, StartRun(agent.id, ("issue.create",)))
-        session = await session_for_run(core, org.id, RunCredential(run.id))
-        arguments = {"project": "DX", "title": "The build is red"}
-        first, again = [await call_tool(session, "issues.create", arguments, "1") for _ in range(2)]
-        assert first == again
-        await core.execute(operator, END_RUN, EndRun(run.id, "failed", "its budget is spent"))
-        try:
-            await call_tool(session, "issues.create", arguments)
-        except Unauthenticated as ended:
-            return str(ended)
-
-    assert [server.with_core(host) for _ in range(2)] == [
-        "The agent's run has ended: its budget is spent"
-    ] * 2
-    assert [issue["key"] for issue in ana.get("/issues")["items"]] == ["DX-2", "DX-1"]
