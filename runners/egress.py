@@ -12,6 +12,9 @@ Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 CONNECT_SECONDS = 10
 
+_LOOPBACK = ip_address("127.0.0.1")
+# The Edge takes whoever comes from 127.0.0.1 for its proxy, and believes X-Forwarded-For.
+_LOOPBACK_SOURCE = "127.0.0.2"
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 # The standard library's list of special ranges differs between releases in these.
@@ -36,9 +39,13 @@ class Guard:
     def __init__(self, allowed: str) -> None:
         """`allowed` is MYELIN_EGRESS_ALLOW: HOST:PORT pairs, between commas or spaces."""
         self._allowed = {_endpoint(entry) for entry in allowed.replace(",", " ").split()}
+        self._edge_ports: set[int] = set()
 
     def allowing(self, *endpoints: tuple[str, int]) -> "Guard":
-        return Guard(" ".join(_spelled(*each) for each in (*self._allowed, *endpoints)))
+        """Also lets through the Edge's own addresses."""
+        guard = Guard(" ".join(_spelled(*each) for each in (*self._allowed, *endpoints)))
+        guard._edge_ports = self._edge_ports | {port for _, port in endpoints}
+        return guard
 
     def on_loopback(self) -> list[str]:
         """The listed HOST:PORT pairs that programs would not ask a proxy for."""
@@ -65,10 +72,14 @@ class Guard:
             )
         except (OSError, UnicodeError):
             raise EgressFailed(f"The host {host} was not found") from None
-        for address in self.permitted(host, port, [ip_address(entry[4][0]) for entry in found]):
+        addresses = self.permitted(host, port, [ip_address(entry[4][0]) for entry in found])
+        # IPv6 has no second loopback address to come from.
+        for address in sorted(addresses, key=lambda each: each != _LOOPBACK):
+            is_edge = address == _LOOPBACK and port in self._edge_ports
+            source = (_LOOPBACK_SOURCE, 0) if is_edge else None
             try:
                 async with asyncio.timeout(CONNECT_SECONDS):
-                    return await asyncio.open_connection(str(address), port)
+                    return await asyncio.open_connection(str(address), port, local_addr=source)
             except OSError:
                 continue
         raise EgressFailed(f"{_spelled(host, port)} does not answer")

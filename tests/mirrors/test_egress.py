@@ -1,10 +1,11 @@
+import socket
 from ipaddress import ip_address
 
 import pytest
 
 from runners.egress import EgressFailed, Guard, is_public
 from store.settings import SetupError
-from tests.support.server import Server
+from tests.support.server import Server, run_async
 
 PUBLIC, PRIVATE = ip_address("93.184.216.34"), ip_address("10.1.2.3")
 
@@ -19,6 +20,19 @@ def test_only_public_addresses_pass():
     assert [text for text in NOT_PUBLIC.split() if is_public(ip_address(text))] == []
     for text in ("93.184.216.34", "172.32.0.1", "2606:2800::1", "64:ff9b::93.184.216.34"):
         assert is_public(ip_address(text))
+
+
+def test_a_job_does_not_reach_the_edge_from_the_address_of_its_proxy():
+    async def source(guard):
+        _, writer = await guard.connect(*endpoint)
+        address, _ = writer.get_extra_info("sockname")
+        writer.close()
+        return address
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        endpoint = listener.getsockname()
+        assert run_async(source(Guard("").allowing(endpoint))) == "127.0.0.2"
+        assert run_async(source(Guard(f"127.0.0.1:{endpoint[1]}"))) == "127.0.0.1"
 
 
 def test_a_name_keeps_only_its_public_addresses():
