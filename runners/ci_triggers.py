@@ -26,7 +26,7 @@ from domain.ci.triggering import is_started_by, path_trigger
 from domain.code.names import path_text
 from domain.errors import KeyReused, TooLarge
 from domain.events import Event, numbered
-from domain.git.model import GIT, DefaultBranchSet, RefUpdated
+from domain.git.model import GIT, DefaultBranchSet, PackAdded, RefUpdated
 from domain.git.names import BRANCHES, NO_OBJECT, TAGS, pull_ref
 from domain.pulls import events as pulls
 from domain.pulls.model import PULL
@@ -34,14 +34,18 @@ from domain.pulls.summary import Summary, summarise
 from domain.repos.model import Repo
 from domain.roles import Rank
 from domain.workflows.filters import takes_paths
-from domain.workflows.model import Workflow
+from domain.workflows.model import FOLDERS, Workflow
 from runners.reactors import Reaction, Reactor
 from store import log
+from store.blobs import MissingBlob
+from store.git import glimpse
 from store.git.history import merge_base, peel
 from store.git.reader import Reader
 
 # A log in no more pieces than this is read quickly enough as it is.
 MAX_PIECES = 8
+
+_TOP_FOLDERS = {folder.partition("/")[0].encode() for folder in FOLDERS}
 
 _ACTIONS: dict[type[Event], str] = {
     pulls.PullOpened: "opened",
@@ -71,6 +75,11 @@ class _Occasion:
         if isinstance(event, RefUpdated):
             is_pushed = event.ref.startswith((BRANCHES, TAGS)) and event.new != NO_OBJECT
             if event.imported or not is_pushed:
+                return
+            if await self._plainly_has_no_workflows(event.new):
+                # If the branch has moved again, that move sees to its schedules.
+                if event.ref == state.default_ref and event.new == state.refs.get(event.ref):
+                    await self._set_schedules([])
                 return
             commit: str | None = event.new
             if event.ref.startswith(TAGS):
@@ -171,6 +180,25 @@ class _Occasion:
         changed = list(map(path_text, listed.split(b"\0")[:-1]))
         return await asyncio.to_thread(takes_paths, trigger, changed)
 
+    async def _plainly_has_no_workflows(self, commit: str) -> bool:
+        """Most pushes bring one small pack, just before their ref, and it tells without git."""
+        stores, org, record = self._session.stores, self._session.org, self._record
+        if record.version < 2:
+            return False
+        (before,) = await log.read_stream(
+            stores.database, org, record.stream, after=record.version - 2, limit=1
+        )
+        added = GIT.decode(before)
+        if not isinstance(added, PackAdded) or added.pack.size > glimpse.MAX_PACK_BYTES:
+            return False
+        try:
+            (pack,) = await stores.blobs.read_small(org, [added.pack])
+        except MissingBlob:
+            # It has been compacted since.
+            return False
+        names = await asyncio.to_thread(glimpse.names_at_top, pack, commit)
+        return names is not None and names.isdisjoint(_TOP_FOLDERS)
+
     async def _pull_as_it_was(self) -> Summary:
         """Just after the event, however far this reactor lags."""
         database, record = self._session.stores.database, self._record
@@ -188,7 +216,9 @@ class _Occasion:
     async def _take_schedules(self) -> None:
         state = self._reader.state
         tip = state.refs.get(state.default_ref or "")
-        workflows = await read_workflows(self._reader, tip) if tip else []
+        await self._set_schedules(await read_workflows(self._reader, tip) if tip else [])
+
+    async def _set_schedules(self, workflows: list[Workflow]) -> None:
         schedules = tuple(each for workflow in workflows for each in _schedules(workflow))
         if schedules != (await self._session.snapshot.load(SCHEDULES, self._repo.id)).schedules:
             by = self._record.delegator or self._record.actor

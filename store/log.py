@@ -122,12 +122,14 @@ async def read_named(
     return [Record(*row) for row in rows]
 
 
-async def read_stream(database: Reader, org: str, stream: str, after: int) -> list[Record]:
+async def read_stream(
+    database: Reader, org: str, stream: str, after: int, limit: int = PAGE_SIZE
+) -> list[Record]:
     """Up to a page of the events that follow a version."""
     rows = await database.rows(
         f"SELECT {COLUMNS} FROM log.events WHERE org = %s AND stream = %s"
         " AND version > %s::integer AND version <= %s::integer ORDER BY version",
-        [org, stream, after, after + PAGE_SIZE],
+        [org, stream, after, after + limit],
     )
     return [Record(*row) for row in rows]
 

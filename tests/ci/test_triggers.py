@@ -1,11 +1,14 @@
 """What starts a run, and what a run's checks do to a merge."""
 
+import subprocess
+
 from commands.ci.starting import schedule_timer
 from domain.timers.model import TIMER
 from domain.timers.operations import FIRE_TIMER, DueTimer
 from runners.ci_triggers import TRIGGERS
 from runners.reactors import Reaction
 from store import log
+from store.git.glimpse import names_at_top
 from tests.support.ci import simple, workflow
 from tests.support.server import eventually
 
@@ -144,3 +147,23 @@ def test_a_schedule_fires_from_the_default_branch_until_it_is_removed(org, team,
     assert org.server.with_core(pending).at.year == timer.at.year + 1
     team.push("main", simple("workflow_dispatch"))
     eventually(lambda: org.server.with_core(pending) is None)
+    team.push("main", simple("{schedule: [cron: '30 4 1 1 *']}"))
+    eventually(lambda: org.server.with_core(pending))
+    team.work.git("rm", "-r", ".github")
+    team.push("main", {"last.txt": "no workflows"})
+    eventually(lambda: org.server.with_core(pending) is None)
+
+
+def test_a_small_pack_tells_what_a_commit_has_at_its_top(work):
+    def packed():
+        command = ["git", "pack-objects", "--all", "--stdout", "--delta-base-offset"]
+        return subprocess.check_output(command, cwd=work.path, input=b"")
+
+    first = work.commit({"a.txt": "line\n" * 900})
+    second = work.commit({"a.txt": "line\n" * 901} | simple())
+    assert names_at_top(packed(), first) == {b"README.md", b"a.txt"}
+    assert names_at_top(packed(), second) == {b"README.md", b"a.txt", b".github"}
+    assert names_at_top(packed(), "0" * 40) is None
+    # Each is small, and all but one are tiny deltas.
+    work.commit({f"{number}.txt": "x" * 300_000 + str(number) for number in range(9)})
+    assert names_at_top(packed(), first) is None
