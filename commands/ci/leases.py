@@ -200,6 +200,7 @@ async def finish(tx: Transaction, caller: Caller, finishing: Finishing) -> bool:
         result=request.result,
         reason=request.reason,
         is_reported=True,
+        has_problem=request.has_problem,
         outputs=request.outputs,
         annotations=request.annotations,
         summary=summary,

@@ -177,6 +177,7 @@ class JobFinished(Event, frozen=True, tag="ci.job.finished", omit_defaults=True)
     reason: str = ""
     # By its runner, and not by Myelin in the runner's place.
     is_reported: bool = False
+    has_problem: bool = False
     outputs: dict[str, str] = field(default_factory=dict)
     annotations: tuple[Annotation, ...] = ()
     summary: Blob | None = None

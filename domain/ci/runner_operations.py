@@ -175,6 +175,8 @@ class FinishJob(NameLease, frozen=True):
     result: Result
     # Why it failed, where no step's exit status tells: a limit, or a `WorkflowError`.
     reason: Annotated[str, Meta(max_length=2000)] = ""
+    # The workflow is wrong or unsupported, which no `continue-on-error` excuses.
+    has_problem: bool = False
     # Leave out any that holds a secret.
     outputs: dict[str, str] = field(default_factory=dict)
     annotations: Annotated[tuple[Annotation, ...], Meta(max_length=MAX_ANNOTATIONS)] = ()

@@ -42,8 +42,9 @@ class JobState(Struct, frozen=True):
 
     @property
     def conclusion(self) -> JobStatus:
-        """`continue-on-error` excuses only a job that did run."""
-        is_excused = self.status == "failed" and self.plan.may_fail and self.claim
+        """`continue-on-error` excuses only a job that did run, and as it was written."""
+        has_run = self.claim and not (self.ending and self.ending.has_problem)
+        is_excused = self.status == "failed" and self.plan.may_fail and has_run
         return "succeeded" if is_excused else self.status
 
     @property

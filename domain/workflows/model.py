@@ -10,16 +10,6 @@ from domain.errors import Invalid
 FOLDERS = (".myelin/workflows", ".github/workflows")
 ENDINGS = (".yml", ".yaml")
 MAX_WORKFLOWS = 300
-NATIVE_ACTIONS = (
-    "actions/checkout",
-    "actions/cache",
-    "actions/cache/restore",
-    "actions/cache/save",
-    "actions/upload-artifact",
-    "actions/download-artifact",
-    "actions/setup-python",
-    "actions/setup-node",
-)
 
 Level = Literal["none", "read", "write"]
 InputType = Literal["string", "boolean", "number", "choice", "environment"]
@@ -82,7 +72,7 @@ class Step(Struct, frozen=True, omit_defaults=True):
 
     @property
     def action(self) -> str | None:
-        """One of `NATIVE_ACTIONS` whatever pins it, or `./FOLDER`; else it is unsupported."""
+        """One of `native.INPUTS` whatever pins it, or `./FOLDER`; else it is unsupported."""
         if self.uses is None:
             return None
         uses = self.uses.value.strip()

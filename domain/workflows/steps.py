@@ -2,9 +2,9 @@
 
 import re
 
+from domain.workflows import native
 from domain.workflows.document import Element, read_document
 from domain.workflows.model import (
-    NATIVE_ACTIONS,
     Action,
     ActionInput,
     Problem,
@@ -79,11 +79,17 @@ def _read_step(element: Element) -> Step:
 
 
 def unsupported_in(steps: tuple[Step, ...]) -> list[Problem]:
-    return [
-        Problem(step.uses.place, f"The action {step.uses.value[:200]} is not supported")
-        for step in steps
-        if step.uses and step.action not in NATIVE_ACTIONS and not str(step.action).startswith("./")
-    ]
+    problems = []
+    for step in steps:
+        if step.uses and step.action not in native.INPUTS and not str(step.action).startswith("./"):
+            message = f"The action {step.uses.value[:200]} is not supported"
+            problems.append(Problem(step.uses.place, message))
+        for name, problem in native.unknown_inputs(step).items():
+            given = step.inputs[name].value.strip()
+            # An expression may come to nothing, which only the runner can tell.
+            if given and "${{" not in given:
+                problems.append(problem)
+    return problems
 
 
 def parse_action(file: str, content: bytes) -> Action:

@@ -108,6 +108,7 @@ class Job:
                 raise SandboxError(sandbox.ended.result())
             self._finish(*running.result())
         except (SandboxError, StepFailed, WorkflowError) as failure:
+            self._journal.has_problem |= isinstance(failure, WorkflowError)
             self._fail(str(failure))
         finally:
             running.cancel()

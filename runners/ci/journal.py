@@ -37,6 +37,8 @@ class Journal:
         self.redactor = redactor
         self.max_bytes = max_bytes
         self.is_full = False
+        # The workflow is wrong or unsupported.
+        self.has_problem = False
         # The back end's name.
         self.sandbox: str | None = None
         self._lease = lease
@@ -122,6 +124,7 @@ class Journal:
             lease=self._lease.id,
             result=result,
             reason=self._clean(reason, 2000),
+            has_problem=self.has_problem,
             outputs={name: value for name, value in outputs.items() if name not in withheld},
             annotations=tuple(annotations),
             summary=self._clean(self._summary, MAX_SUMMARY_LENGTH),

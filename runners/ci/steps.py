@@ -103,6 +103,7 @@ class Steps:
             raise
         except WorkflowError as error:
             self.problem = self.problem or str(error)
+            self._journal.has_problem = True
             where = error.problem.place
             self._journal.annotate("error", str(error), file=where.file, line=where.line)
         except (StepFailed, SandboxError, ApiError) as failure:

@@ -159,6 +159,7 @@ DOUBLING = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for
         (f"{STEPS}    - uses: ./tools", "6: There is no tools/action.yml"),
         ("on: push\njobs:\n  a:\n    uses: ./b.yml", "4: A reusable workflow is not supported"),
         (STEPS.replace("ubuntu", "macos") + "    - run: a", "4: macos-latest is not supported"),
+        (STEPS + "    - {uses: actions/checkout@v4, with: {ssh-key: a}}", "6: The input ssh-key"),
         ("a: " + "[" * 200, "1: The file may be nested 40 deep"),
         (DOUBLING, "15: The file is too large once its aliases are written out"),
     ],

@@ -3,8 +3,11 @@
 import json
 import random
 
+from msgspec.structs import replace
+
 from commands.ci import retention
 from commands.ci.restoring import interrupt_ci
+from domain.ci import caches
 from domain.timers.model import TIMER
 from domain.timers.operations import FIRE_TIMER, DueTimer
 from tests.support.agents import Agent
@@ -105,6 +108,42 @@ def test_an_agents_change_gets_no_secret_and_no_shared_cache_until_approved(team
     team.push("by-agent", {"c.txt": "c"})
     assert probe.await_runs(5)[-1]["approved"]
     assert not team.author.get(f"/runs/{newest['id']}")["approved"]
+
+
+def test_an_outsider_has_no_way_to_start_or_approve_a_run(org, team, probe):
+    outsider = org.add("outsider", "reader")
+    team.work.git("branch", "topic")
+    team.push("topic", PUBLISHING)
+    probe.await_runs(1)
+    assert team.work.attempt("push", outsider.remote("app"), "topic:mine").returncode != 0
+    for path, fields in {
+        "/repos/app/pulls": {"head": "topic", "title": "Mine"},
+        "/repos/app/runs": {"workflow": "ci", "ref": "topic"},
+        "/runs/app:1/approve": {},
+        "/runs/app:1/rerun": {},
+    }.items():
+        assert outsider.request("POST", path, **fields).status_code == 403
+
+
+def test_a_cache_entry_expires_and_the_oldest_make_room(org, team, probe):
+    team.push("main", simple())
+    lease, repo = probe.claim(), team.admin.get("/repos/app")["id"]
+    for key in ("old", "new"):
+        lease.put("caches/ab", key.encode(), key=key)
+
+    async def age(core):
+        session = await core.operate(org.id)
+        old, new = await session.snapshot.load(caches.CACHE, repo)
+        name = f"{retention.cache_expiry.kind}/{repo}/{old.blob.id}"
+        pending = await session.snapshot.load(TIMER, name)
+        await core.execute(session, FIRE_TIMER, DueTimer(name, pending.position))
+        return old, new
+
+    old, new = org.server.with_core(age)
+    assert (lease.cached("old"), lease.cached("new")) == (None, "new")
+    assert caches.surplus((old, *[new] * caches.MAX_ENTRIES)) == (old,)
+    huge = replace(new, blob=replace(new.blob, size=caches.MAX_TOTAL_BYTES))
+    assert (caches.surplus((huge,)), caches.surplus((old, huge))) == ((), (old,))
 
 
 def test_artifacts_pass_between_jobs_and_expire_with_the_logs(org, team, probe, tmp_path):

@@ -4,6 +4,9 @@
 
 import base64
 
+from tests.support.jobs import Run
+from tests.support.server import eventually
+
 GREETER = """
 inputs:
   who: {required: true}
@@ -83,7 +86,7 @@ def test_steps_run_as_on_github(repository):
 
 
 def test_nothing_is_falsely_green(repository):
-    jobs = repository.push(
+    run = repository.push(
         """
         fails:
           runs-on: ubuntu-latest
@@ -99,19 +102,26 @@ def test_nothing_is_falsely_green(repository):
             - uses: actions/checkout@v4
               continue-on-error: true
               with:
-                ssh-key: anything
+                ssh-key: ${{ github.sha }}
         action:
           runs-on: ubuntu-latest
           steps:
             - run: "mkdir js; echo 'runs: {using: node20, main: x.js}' > js/action.yml"
             - uses: ./js
+          continue-on-error: true
+        after:
+          needs: action
+          runs-on: ubuntu-latest
+          steps: [run: "true"]
         overdue:
           runs-on: ubuntu-latest
           timeout-minutes: 0.02
           steps:
             - run: sleep 50
         """
-    ).ended()
+    )
+    jobs = run.ended()
+    assert jobs.pop("after")["status"] == "skipped"
     assert {job["status"] for job in jobs.values()} == {"failed"}
     assert statuses(jobs["fails"]) == ["failed", "skipped", "failed"]
     assert [each["message"] for each in jobs["fails"]["annotations"]] == [
@@ -217,6 +227,34 @@ def test_interpreters_are_the_ones_asked_for_and_read_only(repository):
             - run: echo v22 > .nvmrc
             - uses: actions/setup-node@v4
               with: {node-version-file: .nvmrc}
-            - run: node --version | grep ^v22
+            - uses: astral-sh/setup-uv@v6
+              with: {python-version: "3.12"}
+            - run: node --version | grep ^v22 && uv python find | grep toolchains/python-3.12
         """
     ).succeeded(seconds=280)
+
+
+def test_a_pull_requests_run_does_not_check_out_what_was_pushed_after_it(repository):
+    person, work = repository.person, repository.work
+    workflow = """
+        on: {pull_request: {types: opened}}
+        jobs:
+          test:
+            runs-on: ubuntu-latest
+            steps:
+              - if: github.run_attempt == 2
+                uses: actions/checkout@v4
+                with: {ref: "${{ github.head_ref }}"}
+              - run: test $GITHUB_RUN_ATTEMPT = 1 || test "$(cat a) $(git branch)" = "seen * topic"
+    """
+    work.commit({".github/workflows/ci.yml": workflow})
+    work.git("push", person.remote("app"), "main")
+    work.commit({"a": "seen"})
+    work.git("push", person.remote("app"), "main:topic")
+    person.post("/repos/app/pulls", head="topic", title="Topic")
+    run = Run(person, eventually(repository.runs)[0]["id"])
+    work.commit({"a": "later"})
+    work.git("push", person.remote("app"), "main:topic")
+    run.succeeded()
+    person.post(f"{run.path}/rerun")
+    run.succeeded()

@@ -14,10 +14,6 @@ from runners.sandbox.layout import WORKSPACE
 
 
 async def upload(call: Call) -> None:
-    call.accept(
-        *("name", "path", "if-no-files-found", "retention-days", "compression-level"),
-        *("overwrite", "include-hidden-files"),
-    )
     place, name = call.place, call.text("name", "artifact")
     call.required("path")
     try:
@@ -48,7 +44,6 @@ async def upload(call: Call) -> None:
 
 
 async def download(call: Call) -> None:
-    call.accept("name", "path", "pattern", "merge-multiple")
     place, name, directory = call.place, call.text("name"), call.text("path", WORKSPACE)
     listed = await place.lease.edge.call(LIST_RUN_ARTIFACTS, NameLease(lease=place.lease.id))
     names = [each.name for each in listed.items]

@@ -15,9 +15,6 @@ from runners.ci.workplace import StepFailed, Workplace
 
 MAX_KEYS, MAX_KEY_LENGTH = 10, 512
 
-_SAVING = ("path", "key", "upload-chunk-size", "enablecrossosarchive")
-_RESTORING = (*_SAVING, "restore-keys", "fail-on-cache-miss", "lookup-only")
-
 
 @dataclass(frozen=True)
 class Cache:
@@ -65,21 +62,18 @@ class Cache:
 
 
 async def restore_and_save(call: Call) -> None:
-    call.accept(*_RESTORING, "save-always")
     cache = _named(call)
     if await _restore(call, cache) != cache.key:
         call.place.post_steps.append((f"Save the cache {cache.key}", cache.save))
 
 
 async def restore_only(call: Call) -> None:
-    call.accept(*_RESTORING)
     cache = _named(call)
     matched = await _restore(call, cache)
     call.outputs |= {"cache-primary-key": cache.key, "cache-matched-key": matched or ""}
 
 
 async def save_only(call: Call) -> None:
-    call.accept(*_SAVING)
     await _named(call).save()
 
 

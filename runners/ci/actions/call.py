@@ -15,12 +15,6 @@ class Call:
     environment: dict[str, str]
     outputs: dict[str, str]
 
-    def accept(self, *known: str) -> None:
-        """An input that would be silently ignored might make a run falsely green."""
-        for name in self.inputs:
-            if name not in known and self.text(name):
-                self.refuse(name, f"The input {name} of {self.step.action} is not supported")
-
     def refuse(self, name: str, message: str) -> NoReturn:
         given = self.step.inputs.get(name)
         raise WorkflowError(given.place if given else self.step.place, message)

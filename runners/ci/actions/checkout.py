@@ -10,17 +10,11 @@ from runners.ci.actions.call import Call
 from runners.ci.workplace import TOOLCHAINS, StepFailed
 from runners.sandbox.layout import WORKSPACE
 
-_INPUTS = (
-    *("repository", "ref", "token", "path", "clean", "fetch-depth", "fetch-tags", "filter"),
-    *("persist-credentials", "sparse-checkout", "sparse-checkout-cone-mode", "lfs", "submodules"),
-    *("show-progress", "set-safe-directory"),
-)
 _COMMIT = re.compile("[0-9a-fA-F]{40}")
 _EVERYTHING = ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"]
 
 
 async def check_out(call: Call) -> None:
-    call.accept(*_INPUTS)
     place = call.place
     directory = posixpath.normpath(posixpath.join(WORKSPACE, call.text("path")))
     if not f"{directory}/".startswith(f"{WORKSPACE}/"):
@@ -67,8 +61,15 @@ def _url(call: Call) -> str:
 async def _wanted(call: Call, url: str, environment: dict[str, str]) -> tuple[str, str]:
     """A full ref, a commit, or both."""
     github, given = call.place.github, call.text("ref")
-    if not given and url == call.place.assignment.clone_url:
-        return github["ref"], github["sha"]
+    if url == call.place.assignment.clone_url:
+        if not given:
+            return github["ref"], github["sha"]
+        # What was pushed to a pull request since may be unapproved, and has a run of its own.
+        if head := github["head_ref"]:
+            if given in (head, f"refs/heads/{head}"):
+                return f"refs/heads/{head}", github["sha"]
+            if given == github["ref"]:
+                return given, github["sha"]
     if _COMMIT.fullmatch(given):
         return "", given
     if given.startswith("refs/"):

@@ -1,4 +1,4 @@
-"""`actions/setup-python` and `actions/setup-node`, with interpreters from conda-forge.
+"""`setup-python`, `setup-node` and `setup-uv`, with programs from conda-forge.
 
 An interpreter is shared by all jobs and read-only. What a job installs goes to its own home.
 """
@@ -13,7 +13,6 @@ from runners.ci.contexts import ARCHITECTURE
 from runners.ci.workplace import TEMP, TOOLCHAINS, StepFailed
 from runners.sandbox.layout import HOME, WORKSPACE
 
-_COMMON = ("architecture", "check-latest", "token", "cache", "cache-dependency-path")
 # For each package manager: where it keeps downloads, and the files that say what it will want.
 _PYTHON_CACHES = {
     "pip": ("~/.cache/pip", ["**/requirements.txt", "**/pyproject.toml"]),
@@ -25,6 +24,7 @@ _NODE_CACHES = {
     "yarn": ("~/.cache/yarn", ["yarn.lock"]),
     "pnpm": ("~/.local/share/pnpm/store", ["pnpm-lock.yaml"]),
 }
+_UV_FILES = ["**/*requirements*.txt", "**/pyproject.toml", "**/uv.lock"]
 # A virtual environment that borrows the interpreter's pip, which is quicker than installing one.
 _ENVIRONMENT = r"""
 "$1/bin/python" -m venv --without-pip --system-site-packages "$2"
@@ -35,7 +35,6 @@ ln -f "$2/bin/pip" "$2/bin/pip3"
 
 
 async def set_up_python(call: Call) -> None:
-    call.accept(*_COMMON, "python-version", "python-version-file", "allow-prereleases")
     place = call.place
     versions = call.lines("python-version") or [await _from_file(call, "python") or "3"]
     # The last becomes `python`.
@@ -50,11 +49,6 @@ async def set_up_python(call: Call) -> None:
 
 
 async def set_up_node(call: Call) -> None:
-    call.accept(
-        *_COMMON,
-        *("node-version", "node-version-file", "package-manager-cache"),
-        *("registry-url", "scope", "always-auth"),
-    )
     place = call.place
     written = call.text("node-version") or await _from_file(call, "nodejs") or "lts/*"
     written = node_alias(written, datetime.now(UTC).date())
@@ -72,6 +66,31 @@ async def set_up_node(call: Call) -> None:
         await place.sandbox.write_file(f"{TEMP}/.npmrc", settings.encode())
     call.outputs["node-version"] = f"v{name.partition('-')[2]}"
     await _cache_downloads(call, "nodejs", _NODE_CACHES)
+
+
+async def set_up_uv(call: Call) -> None:
+    place = call.place
+    name = await _install(call, "uv", "version", call.text("version", "latest"))
+    programs = f"{TOOLCHAINS}/{name}/bin"
+    place.add_to_path(programs)
+    # The cache and the workspace are separate mounts, so no hard link can join them.
+    place.env.setdefault("UV_LINK_MODE", "copy")
+    if written := call.text("python-version"):
+        python = await _install(call, "python", "python-version", written)
+        place.env["UV_PYTHON"] = python.partition("-")[2]
+        place.add_to_path(f"{TOOLCHAINS}/{python}/bin")
+    if call.flag("activate-environment"):
+        own = f"{WORKSPACE}/.venv"
+        await place.execute(["uv", "venv", "--clear", own], call.environment | place.env)
+        place.add_to_path(f"{own}/bin")
+        place.env["VIRTUAL_ENV"] = call.outputs["venv"] = own
+    call.outputs |= {"uv-version": name.partition("-")[2], "uv-path": f"{programs}/uv"}
+    # `auto` caches only on GitHub's own runners.
+    if call.choice("enable-cache", "auto", "true", "false") == "true":
+        files = call.lines("cache-dependency-glob") or _UV_FILES
+        digest = await place.file_tool("hash_files", files)
+        prefix = f"setup-uv-{place.env.get('UV_PYTHON', '')}-{call.text('cache-suffix')}-"
+        await _cache(call, "uv", place.env.get("UV_CACHE_DIR", "~/.cache/uv"), prefix, digest)
 
 
 async def _from_file(call: Call, tool: str) -> str:
@@ -102,7 +121,10 @@ async def _cache_downloads(call: Call, tool: str, known: dict[str, tuple[str, li
     files = call.lines("cache-dependency-path") or usual
     if not (digest := await call.place.file_tool("hash_files", files)):
         raise StepFailed(f"No file matches {', '.join(files)}, so the cache has no key")
-    prefix = f"setup-{tool}-{manager}-"
+    await _cache(call, manager, directory, f"setup-{tool}-{manager}-", digest)
+
+
+async def _cache(call: Call, manager: str, directory: str, prefix: str, digest: str) -> None:
     cache = Cache(call.place, [directory], prefix + digest)
     is_hit = await cache.restore([prefix]) == cache.key
     call.outputs["cache-hit"] = str(is_hit).lower()
