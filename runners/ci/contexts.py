@@ -22,6 +22,8 @@ RUNNER = {
     "temp": TEMP,
     "tool_cache": f"{HOME}/.tool-cache",
 }
+# Each file costs much under gVisor, and a job imports few of the modules that pip would compile.
+_DEFAULT_VARIABLES = {"CI": "true", "PIP_COMPILE": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
 _NOT_VARIABLES = ("token", "secret_source")
 
 
@@ -72,7 +74,7 @@ def variables(scope: Scope) -> dict[str, str]:
         for name, value in scope.contexts[context].items()
         if name not in _NOT_VARIABLES and not isinstance(value, dict | list)
     }
-    return {"CI": "true", **scope.contexts["env"], **fixed, "GITHUB_ACTIONS": "true"}
+    return {**_DEFAULT_VARIABLES, **scope.contexts["env"], **fixed, "GITHUB_ACTIONS": "true"}
 
 
 class _NotHashed(Exception):

@@ -13,6 +13,7 @@ MAX_OUTPUTS_LENGTH = 1 << 20
 _COMMAND = re.compile(r"^[ \t]*::([\w-]+)(?: (.*?))?::(.*?)\r?\n", re.MULTILINE)
 _ESCAPE = re.compile("%(25|0D|0A|3A|2C)")
 _DATA_ESCAPE = re.compile("%(25|0D|0A)")
+_SHOWN = ("group", "error", "warning", "notice")
 _IGNORED = ("endgroup", "debug", "echo", "save-state", "add-matcher", "remove-matcher")
 
 
@@ -50,11 +51,17 @@ class OutputReader:
             if self.fault:
                 return
             self._journal.write(lines[shown : command.start()])
-            is_obeyed = self._obey(command[1], command[2] or "", command[3])
+            is_obeyed = self._obey(*self._parts(command))
             shown = command.end() if is_obeyed else command.start()
         # What follows a mask that could not be set may hold its secret.
         if not self.fault:
             self._journal.write(lines[shown:])
+
+    def _parts(self, command: re.Match[str]) -> tuple[str, str, str]:
+        """What will be shown is redacted first: split or unescaped, a secret is not recognised."""
+        is_shown = command[1] in _SHOWN
+        found = _COMMAND.match(self._journal.redactor.redact(command[0])) if is_shown else command
+        return (found[1], found[2] or "", found[3]) if found else (command[1], "", "***")
 
     def _obey(self, name: str, listed: str, data: str) -> bool:
         if self._resumes_at is not None:
@@ -69,7 +76,8 @@ class OutputReader:
             case "add-mask" if journal.redactor.cost + len(message.splitlines()) > MAX_MASKING_COST:
                 self.fault = "Too many values are masked"
             case "add-mask":
-                journal.redactor.add(message)
+                for spelling in {message, data}:
+                    journal.redactor.add(spelling)
             case "group":
                 journal.head(message)
             case "error" | "warning" | "notice":
@@ -80,6 +88,8 @@ class OutputReader:
             case "set-output" if self._outputs_length > MAX_OUTPUTS_LENGTH:
                 self.fault = f"A step's outputs are over {MAX_OUTPUTS_LENGTH:,} characters"
             case "set-output":
+                if message != data and journal.redactor.reveals(data):
+                    self._obey("add-mask", "", data)
                 self._outputs_length += len(listed) + len(message)
                 self.outputs[properties.get("name", "")] = message
             case "stop-commands":

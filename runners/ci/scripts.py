@@ -101,7 +101,8 @@ def read_assignments(file: str, text: str) -> dict[str, str]:
             held = []
             while (following := next(lines, None)) != delimiter:
                 if following is None or not delimiter:
-                    raise StepFailed(f"In {file}, the value of {name} never ends with {delimiter}")
+                    # The line is given whole, since a part of a secret would not be redacted.
+                    raise StepFailed(f"In {file}, the value that begins with {line} never ends")
                 held.append(following)
             value = "\n".join(held)
         elif not equals:

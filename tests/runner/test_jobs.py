@@ -217,6 +217,8 @@ def test_interpreters_are_the_ones_asked_for_and_read_only(repository):
             - shell: python
               run: |
                 import os, pip, ssl, sys, sysconfig
+                from pip._internal.commands import create_command
+                assert not create_command("install").parse_args([])[0].compile
                 assert sys.version_info[:2] == (3, 12)
                 assert os.access(sysconfig.get_path("purelib"), os.W_OK)
                 assert not os.access(sys.base_prefix, os.W_OK)
@@ -232,6 +234,27 @@ def test_interpreters_are_the_ones_asked_for_and_read_only(repository):
             - run: node --version | grep ^v22 && uv python find | grep toolchains/python-3.12
         """
     ).succeeded(seconds=280)
+
+
+def test_a_public_submodule_needs_no_token(repository):
+    person, work = repository.person, repository.work
+    person.post("/projects/DX/repos", name="lib")
+    person.call("PATCH", "/repos/lib", visibility="public")
+    library = work.commit({"lib.txt": "shared"})
+    work.git("push", person.remote("lib"), "main")
+    (work.path / "lib").mkdir()
+    work.git("update-index", "--add", "--cacheinfo", f"160000,{library},lib")
+    repository.push(
+        """
+        test:
+          runs-on: ubuntu-latest
+          steps:
+            - uses: actions/checkout@v4
+              with: {submodules: true}
+            - run: grep shared lib/lib.txt
+        """,
+        files={".gitmodules": '[submodule "lib"]\npath = lib\nurl = ../lib.git\n'},
+    ).succeeded()
 
 
 def test_a_pull_requests_run_does_not_check_out_what_was_pushed_after_it(repository):

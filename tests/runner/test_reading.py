@@ -1,12 +1,17 @@
 """Of what people write for the runner: patterns, versions and environment files."""
 
+import asyncio
 import hashlib
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
 
+from domain.redaction import Redactor
 from runners.ci.actions.versions import conda_version, node_alias, version_in_file
 from runners.ci.file_tool import Patterns, hash_files
+from runners.ci.journal import Journal
+from runners.ci.output import OutputReader
 from runners.ci.scripts import read_assignments
 from runners.ci.workplace import StepFailed
 
@@ -66,3 +71,23 @@ def test_environment_files():
     for wrong in ("a<<END\nx\n", "word", "=1"):
         with pytest.raises(StepFailed, match="GITHUB_ENV"):
             read_assignments("GITHUB_ENV", wrong)
+
+
+@pytest.mark.parametrize("secret", ["hush%25hush", "hush,hush=1", "hush::hush", "hush<<hush"])
+def test_a_secret_that_is_taken_apart_as_a_command_stays_hidden(secret):
+    told = []
+
+    async def tell(_, report):
+        told.append(report)
+
+    journal = Journal(SimpleNamespace(id="lease", tell=tell), Redactor([secret]), 1 << 20)
+    journal.start_step("Step")
+    reader = OutputReader(journal)
+    for command in ("::group::{0}", "::error title={0}::bad {0}", "::set-output name=a::{0}"):
+        reader.feed(f"{command.format(secret)}\n".encode())
+    with pytest.raises(StepFailed) as failure:
+        read_assignments("GITHUB_ENV", f"{secret}\nword")
+    journal.finish("failed", str(failure.value), reader.outputs)
+    asyncio.run(journal.deliver())
+    assert "hush" not in repr(told)
+    assert (told[-1].annotations[0].title, told[-1].annotations[0].message) == ("***", "bad ***")

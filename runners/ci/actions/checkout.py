@@ -4,7 +4,7 @@ import base64
 import posixpath
 import re
 import shlex
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urljoin
 
 from runners.ci.actions.call import Call
 from runners.ci.workplace import TOOLCHAINS, StepFailed
@@ -25,8 +25,11 @@ async def check_out(call: Call) -> None:
             place.add_to_path(f"{TOOLCHAINS}/{installed}/bin")
 
     url = _url(call)
-    header_key = "http.{0.scheme}://{0.netloc}/.extraheader".format(urlsplit(url))
     token = call.text("token", place.assignment.token)
+    # The job's token opens no other repository, not even a public one, which needs no token.
+    is_own = token == place.assignment.token
+    reach = place.assignment.clone_url if is_own else urljoin(url, "/")
+    header_key = f"http.{reach}.extraheader"
     place.journal.redactor.add(token)
     header = f"Authorization: Basic {base64.b64encode(f'git:{token}'.encode()).decode()}"
     environment = call.environment | {
