@@ -1,0 +1,72 @@
+"""Gives each thing in an outbox a task, in whichever runner locks it first.
+
+Whoever holds the lock of something that has been started knows that its last sender is gone.
+"""
+
+import asyncio
+import traceback
+from collections import Counter
+from collections.abc import Awaitable, Callable
+
+import structlog
+
+from commands.core import Core
+from domain.outbox import OUTBOX, Parcel
+from runners.egress import Guard
+from store import duties, news
+from store.bell import sleep_until
+from store.database import Reader
+from store.folds import Folds
+
+# Of each kind, for each organisation, so that no slow receiver holds up the others'.
+AT_ONCE = 16
+PAUSE_SECONDS = 1
+
+Due = tuple[str, Parcel, str]
+Send = Callable[[Core, Guard, str, str], Awaitable[None]]
+
+logger = structlog.get_logger()
+
+
+async def run_courier(core: Core, guard: Guard) -> None:
+    folds, sending = Folds(), dict[Due, asyncio.Task[None]]()
+    async with core.stores.database.dedicated() as locks, asyncio.TaskGroup() as tasks:
+        while True:
+            ring = core.stores.bell.next_ring()
+            for due in [due for due, task in sending.items() if task.done()]:
+                del sending[due]
+                await duties.release(locks, " ".join(due))
+            busy = Counter(due[:2] for due in sending)
+            for due in await _all_due(locks, folds):
+                has_room = due not in sending and busy[due[:2]] < AT_ONCE
+                if has_room and await duties.claim(locks, " ".join(due)):
+                    busy[due[:2]] += 1
+                    sending[due] = tasks.create_task(_send(core, guard, *due))
+            await sleep_until(ring, 0.05 if sending else 60)
+
+
+async def _all_due(database: Reader, folds: Folds) -> list[Due]:
+    """Each organisation's, oldest first."""
+    due = []
+    for org, head in (await news.read_heads(database)).items():
+        outbox = (await folds.load(database, org, OUTBOX, OUTBOX.stream(), head)).state
+        due += [(org, *item) for item in sorted(outbox, key=outbox.get)]
+    return due
+
+
+def _sender_of(kind: Parcel) -> Send:
+    # Most installations send nothing, and need not load an HTTP and a mail client.
+    from runners.outside.actions import send_action
+    from runners.outside.webhooks import deliver
+
+    return send_action if kind == "action" else deliver
+
+
+async def _send(core: Core, guard: Guard, org: str, kind: Parcel, identity: str) -> None:
+    try:
+        await _sender_of(kind)(core, guard, org, identity)
+    except Exception as error:
+        # Without its message, which may quote a secret.
+        where = "".join(traceback.format_tb(error.__traceback__))
+        logger.error("a send failed", kind=kind, id=identity, error=type(error).__name__, at=where)
+        await asyncio.sleep(PAUSE_SECONDS)
