@@ -54,7 +54,7 @@ class Guard:
 
     def permitted(self, host: str, port: int, addresses: Sequence[Address]) -> list[Address]:
         """Those of a host's addresses that may be connected to. Raises if there is none."""
-        if (_canonical(host), port) in self._allowed:
+        if self.lists(host, port):
             return list(addresses)
         passed = [a for a in addresses if is_public(a) or (str(a), port) in self._allowed]
         if not passed:
@@ -64,17 +64,22 @@ class Guard:
             )
         return passed
 
-    async def connect(self, host: str, port: int) -> Connection:
-        """Resolves once and connects to what was checked, so a name cannot change in between."""
+    def lists(self, host: str, port: int) -> bool:
+        return (_canonical(host), port) in self._allowed
+
+    async def resolve(self, host: str, port: int) -> list[Address]:
         try:
             found = await asyncio.get_running_loop().getaddrinfo(
                 host, port, type=socket.SOCK_STREAM
             )
         except (OSError, UnicodeError):
             raise EgressFailed(f"The host {host} was not found") from None
-        addresses = self.permitted(host, port, [ip_address(entry[4][0]) for entry in found])
+        return self.permitted(host, port, [ip_address(entry[4][0]) for entry in found])
+
+    async def connect(self, host: str, port: int) -> Connection:
+        """Resolves once and connects to what was checked, so a name cannot change in between."""
         # IPv6 has no second loopback address to come from.
-        for address in sorted(addresses, key=lambda each: each != _LOOPBACK):
+        for address in sorted(await self.resolve(host, port), key=lambda each: each != _LOOPBACK):
             is_edge = address == _LOOPBACK and port in self._edge_ports
             source = (_LOOPBACK_SOURCE, 0) if is_edge else None
             try:

@@ -18,10 +18,14 @@ async def _react(reaction: Reaction) -> None:
     webhooks = [
         identity
         for identity, hook in (await session.snapshot.load(WEBHOOKS)).items()
-        if hook.position < record.position and hook.wants(record.name) and await message_for(session, hook, record)
+        if hook.position < record.position
+        and hook.wants(record.name)
+        and await message_for(session, hook, record)
     ]
     if webhooks:
         await reaction.execute(QUEUE_DELIVERIES, Queue(webhooks, record.position, record.name))
 
 
-ANNOUNCER = Reactor("webhooks", tuple(each.kind for each in ADMITTED.values()), _react, needed=_wanted)
+ANNOUNCER = Reactor(
+    "webhooks", tuple(each.kind for each in ADMITTED.values()), _react, needed=_wanted
+)

@@ -20,9 +20,13 @@ CONNECTION_VERBS = Group("connection", "Let agents reach outside services withou
 WEBHOOK_VERBS = Group("webhook", "Post a project's events to other services")
 
 CONNECTION = Layout(Connection, ("name", "project", "url", "auth", "secret_set_at"), "Saved {name}")
-ACTION = Layout(Action, ("number", "connection", "summary", "status", "asked_by", "approved_by"), "")
+ACTION = Layout(
+    Action, ("number", "connection", "summary", "status", "asked_by", "approved_by"), ""
+)
 WEBHOOK = Layout(Webhook, ("id", "url", "events"), "Added {id}. Check its signatures with {secret}")
-DELIVERY = Layout(Delivery, ("number", "event", "status", "last_answer", "queued_at"), "Queued as {number}")
+DELIVERY = Layout(
+    Delivery, ("number", "event", "status", "last_answer", "queued_at"), "Queued as {number}"
+)
 
 
 def add_verbs(verbs: Verbs) -> None:
@@ -31,7 +35,9 @@ def add_verbs(verbs: Verbs) -> None:
     call = add_verb(verbs, operations.CALL, partial(_action, operations.CALL), without=("body",))
     call.add_argument("--body", metavar="JSON", help="For mail: to, subject and text")
     add_verb(verbs, operations.SHOW_ACTION, partial(_action, operations.SHOW_ACTION))
-    add_worded_verbs(verbs, {operations.REMOVE_CONNECTION: "Removed {name}", REMOVE_WEBHOOK: "Removed {id}"})
+    add_worded_verbs(
+        verbs, {operations.REMOVE_CONNECTION: "Removed {name}", REMOVE_WEBHOOK: "Removed {id}"}
+    )
 
 
 def _with_secret(operation: AnyOperation, arguments: Namespace) -> None:
@@ -52,12 +58,13 @@ def _action(operation: AnyOperation, arguments: Namespace) -> None:
         heading = {
             "call": f"{action.number}, {action.summary} through {action.connection}",
             "status": f"{action.status}{': ' * bool(action.reason)}{action.reason}",
-            "approved by": action.approved_by or (action.envelope and f"the envelope {action.envelope}"),
+            "approved by": action.approved_by
+            or (action.envelope and f"the envelope {action.envelope}"),
             "next": f"myelin agent approve {action.gate}" if is_waiting else None,
             "subject": action.request.subject,
             "answer": action.reply and action.reply.status,
         }
-        parts = (details(heading), action.request.body, action.reply and action.reply.body)
+        parts = (details(heading), action.request.body, action.reply.body if action.reply else "")
         print(inert("\n\n".join(filter(None, parts))))
     if operation is operations.CALL and action.status not in ("done", "pending"):
         raise Refusal(f"The call is {action.status}")

@@ -25,12 +25,20 @@ from domain.connections.actions import (
     ActionState,
 )
 from domain.connections.model import CONNECTIONS
-from domain.connections.operations import CALL, CLAIM_ACTION, REPORT_ACTION, Claim, Report
+from domain.connections.operations import (
+    CALL,
+    CLAIM_ACTION,
+    INTERRUPT_ACTION,
+    REPORT_ACTION,
+    Claim,
+    Report,
+)
 from domain.connections.payloads import Payload
 from domain.errors import Unauthenticated
 from domain.gates.model import Card, GateState
 from domain.outbox import OUTBOX
 from domain.roles import Rank
+from domain.sealed import KEYS
 
 # For what is safe to send again: a read, or an action whose receiver honours an idempotency key.
 MAX_ATTEMPTS = 3
@@ -99,7 +107,9 @@ def _check_edit(_: GateState, card: Card) -> None:
     payload_on(card).check()
 
 
-APPROVALS = declare(GateKind(name="outside-action", on_change=_follow_approval, check_edit=_check_edit))
+APPROVALS = declare(
+    GateKind(name="outside-action", on_change=_follow_approval, check_edit=_check_edit)
+)
 INQUIRIES = declare(GateKind(name="unknown-action", on_change=_follow_inquiry))
 
 
@@ -107,12 +117,17 @@ async def _why_not(tx: Transaction, action: ActionState) -> str | None:
     """All that the approval rested on is checked again, in the command that claims it."""
     requested, directory = action.requested, tx.access.directory
     connection = (await tx.load(CONNECTIONS, requested.project)).find(requested.connection)
-    if connection is None or await open_endpoint(tx, requested.project, connection) is ERASED_ENDPOINT:
+    if (
+        connection is None
+        or await open_endpoint(tx, requested.project, connection) is ERASED_ENDPOINT
+    ):
         return "its connection was removed"
     access = tx.access.as_person(directory.people[action.person])
     if requested.run:
         try:
-            access = await load_run_access(tx, access.organisation, RunCredential(requested.run), tx.now)
+            access = await load_run_access(
+                tx, access.organisation, RunCredential(requested.run), tx.now
+            )
         except Unauthenticated:
             return "its run has lost its authority"
         assert access.authority
@@ -152,14 +167,13 @@ async def claim(tx: Transaction, _: object, request: Claim) -> int:
     return started.attempt
 
 
-async def _as_its_person(tx: Transaction, action: ActionState) -> Transaction | None:
-    """Sealing with the key of the action's payload, unless that has been erased."""
-    person = tx.access.directory.people[action.person]
-    if person.bars_agents:
-        return None
-    theirs = tx.acting_as(tx.access.as_person(person))
-    await tx.use_key_again((await theirs.use_key(AGENT_DATA)).id)
-    return tx
+async def _take_its_key(tx: Transaction, action: ActionState) -> bool:
+    """Has `tx` seal with the key of the action's payload. False if that is being erased."""
+    key = action.requested.payload.key
+    is_in_use = key in (await tx.load(KEYS, action.person)).get(AGENT_DATA, ())
+    if is_in_use:
+        await tx.use_key_again(key)
+    return is_in_use
 
 
 async def _give_up(tx: Transaction, action: ActionState, why: str) -> None:
@@ -167,7 +181,7 @@ async def _give_up(tx: Transaction, action: ActionState, why: str) -> None:
     if requested.is_read:
         await record(tx, action.id, ActionEnded("failed", why))
         return
-    gate = tx.new_id().replace("-", "") if await _as_its_person(tx, action) else None
+    gate = tx.new_id().replace("-", "") if await _take_its_key(tx, action) else None
     await record(tx, action.id, ActionEnded("unknown", why, gate=gate))
     if gate:
         card = Card(
@@ -196,7 +210,7 @@ async def report(tx: Transaction, _: object, request: Report) -> bool:
             await _give_up(tx, action, request.reason)
         return True
     reply = None
-    if request.reply and await _as_its_person(tx, action):
+    if request.reply and await _take_its_key(tx, action):
         reply = tx.seal(msgspec.json.encode(request.reply).decode(), ACTION, action.id)
     await record(tx, action.id, ActionEnded(request.status, request.reason, reply))
     if action.ended and action.ended.gate:

@@ -5,6 +5,7 @@ import time
 
 import msgspec
 
+from commands.agents.lifecycle import remember
 from commands.connections.actions import APPROVALS, path_of, record
 from commands.connections.presenting import show_action
 from commands.connections.vault import ERASED_ENDPOINT, open_endpoint
@@ -15,7 +16,6 @@ from commands.tools.calling import answer_for, calls_itself
 from commands.tools.gating import kept_from, why_kept
 from commands.transaction import Transaction
 from domain.agents.audiences import of_project, people_in_all
-from domain.agents.lifecycle import *
 from domain.agents.runs import RUN_REF, Reading
 from domain.connections.actions import ACTION, ActionReady, ActionRequested
 from domain.connections.envelopes import DAILY, USAGE, Counted, DayCounted, Policy, PolicySet, Usage
@@ -41,15 +41,25 @@ async def set_policy(tx: Transaction, run: str, policy: Policy) -> None:
     await tx.append(USAGE, run, tx.ref(RUN_REF, run), PolicySet(policy))
 
 
-async def _find(tx: Transaction, request: Call, policy: Policy | None) -> tuple[Project, ConnectionState]:
+async def _find(
+    tx: Transaction, request: Call, policy: Policy | None
+) -> tuple[Project, ConnectionState]:
     access = tx.access
     prefix, _, name = access.organisation.unref(CONNECTION_REF, request.connection).rpartition(":")
     named = prefix or request.project or (policy and policy.project)
     projects = [access.find_project(named)] if named else access.visible_projects()
-    found = [(each, one) for each in projects if (one := (await tx.load(CONNECTIONS, each.id)).find(name))]
+    found = [
+        (each, one)
+        for each in projects
+        if (one := (await tx.load(CONNECTIONS, each.id)).find(name))
+    ]
     if policy:
         allowed = [each.lower() for each in policy.connections]
-        found = [pair for pair in found if pair[0].id == policy.project and pair[1].name.lower() in allowed]
+        found = [
+            pair
+            for pair in found
+            if pair[0].id == policy.project and pair[1].name.lower() in allowed
+        ]
     if not found:
         raise NotFound(f"Connection {request.connection} was not found")
     if len(found) > 1:
@@ -91,7 +101,9 @@ async def _reasons_to_wait(
     envelope, objections = None, list[str]()
     if run and usage.policy:
         envelope, objections = await _within_envelope(tx, run, usage, connection, payload)
-    return envelope, [] if envelope else objections or ["It acts outside Myelin, and no envelope covers it."]
+    return envelope, [] if envelope else objections or [
+        "It acts outside Myelin, and no envelope covers it."
+    ]
 
 
 async def _settled(session: Session, identity: str) -> Action:
@@ -118,10 +130,15 @@ async def call(tx: Transaction, _: object, request: Call) -> str:
 
     # A path can carry text out as well as a body can, so this holds for reads too.
     kept = kept_from(access, of_project(project.id)) if authority else []
-    envelope, reasons = None, why_kept(access, kept, f"the receiver of {project.prefix}'s {connection.name}")
+    envelope, reasons = (
+        None,
+        why_kept(access, kept, f"the receiver of {project.prefix}'s {connection.name}"),
+    )
     if not reasons:
         envelope, reasons = await _reasons_to_wait(tx, usage, connection.name, payload)
-    viewers = tuple(dict.fromkeys([of_project(project.id, Rank.WRITER), *(each.audience for each in kept)]))
+    viewers = tuple(
+        dict.fromkeys([of_project(project.id, Rank.WRITER), *(each.audience for each in kept)])
+    )
     if reasons and not people_in_all(access, viewers):
         raise Forbidden(f"{' '.join(reasons)} Nobody has the rights to approve that.")
 
@@ -141,12 +158,23 @@ async def call(tx: Transaction, _: object, request: Call) -> str:
         envelope=envelope,
     )
     if authority:
-        await remember(tx, authority.run, [Reading(of_project(project.id), tx.ref(CONNECTION_REF, f"{project.prefix}:{connection.name}"))])
+        await remember(
+            tx,
+            authority.run,
+            [
+                Reading(
+                    of_project(project.id),
+                    tx.ref(CONNECTION_REF, f"{project.prefix}:{connection.name}"),
+                )
+            ],
+        )
     action = await record(tx, identity, requested)
     if gate is None:
         await record(tx, identity, ActionReady())
         return identity
-    shown = msgspec.to_builtins(payload) | {name: getattr(payload, name) for name in payload.editable}
+    shown = msgspec.to_builtins(payload) | {
+        name: getattr(payload, name) for name in payload.editable
+    }
     card = Card(
         title=f"{'Send mail' if endpoint.is_mail else payload.method} through {connection.name}",
         reasons=reasons,
@@ -163,7 +191,11 @@ async def call(tx: Transaction, _: object, request: Call) -> str:
 async def call_as_a_tool(session: Session, request: Call, identity: str, key: str) -> Called:
     action = await session.core.execute(session, CALL, request, identity)
     session = await session.core.refresh(session)
-    gate = await session.snapshot.load(GATE, action.gate.removeprefix("gate:")) if action.gate else None
+    gate = (
+        await session.snapshot.load(GATE, action.gate.removeprefix("gate:"))
+        if action.gate
+        else None
+    )
     match action.status:
         case "ready" | "started":
             raise Unavailable(f"It is yet to be sent; ask again with the idempotency_key {key}")

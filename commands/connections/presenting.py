@@ -23,7 +23,9 @@ ERASED_PAYLOAD = Payload(ERASED_TEXT)
 
 
 async def _approval_of(session: Session, action: ActionState) -> GateState | None:
-    return await session.snapshot.load(GATE, action.requested.gate) if action.requested.gate else None
+    return (
+        await session.snapshot.load(GATE, action.requested.gate) if action.requested.gate else None
+    )
 
 
 async def open_payload(session: Session, action: ActionState) -> Payload:
@@ -43,7 +45,10 @@ async def show_action(session: Session, action: ActionState) -> Action:
         text = await session.snapshot.open(ended.reply, ACTION.stream(action.id))
         reply = None if text == ERASED_TEXT else msgspec.json.decode(text, type=Reply)
     approver = approval.decided_by if approval and approval.status != "rejected" else None
-    name, gate = action_name(access, requested.project, requested.number), (ended and ended.gate) or requested.gate
+    name, gate = (
+        action_name(access, requested.project, requested.number),
+        (ended and ended.gate) or requested.gate,
+    )
     return Action(
         id=name,
         ref=session.ref(ACTION_REF, name),
@@ -80,7 +85,9 @@ async def show(session: Session, project: Project, request: NameAction) -> Actio
 async def list_actions(session: Session, project: Project, request: ListActions) -> Page[Action]:
     if session.access.rank(project.id) < Rank.WRITER:
         return Page([])
-    number = await log.highest_number(session.stores.database, session.org, ACTION.stream(project.id))
+    number = await log.highest_number(
+        session.stores.database, session.org, ACTION.stream(project.id)
+    )
     number, shown = min(number, int(request.cursor or number)), list[Action]()
     while number and len(shown) < request.limit:
         if action := await _visible(session, project, number):

@@ -1,7 +1,5 @@
 """Connections go in and are listed. Only the runner that sends a call opens a secret."""
 
-from collections.abc import Awaitable, Callable
-
 import msgspec
 
 from commands.handlers import answers, decides
@@ -43,7 +41,9 @@ async def open_endpoint(tx: Transaction, project: str, connection: ConnectionSta
 
 async def _show(session: Session, placed: tuple[str, ConnectionState]) -> Connection:
     project, connection = session.access.directory.projects[placed[0]], placed[1]
-    endpoint = endpoint_in(await session.snapshot.open(connection.endpoint, CONNECTIONS.stream(project.id)))
+    endpoint = endpoint_in(
+        await session.snapshot.open(connection.endpoint, CONNECTIONS.stream(project.id))
+    )
     return Connection(
         id=connection.id,
         ref=session.ref(CONNECTION_REF, f"{project.prefix}:{connection.name}"),
@@ -63,11 +63,13 @@ def _endpoint(request: AddConnection) -> Endpoint:
         raise Invalid("url must have no query; for a secret in one, use auth query")
     url = address.geturl().rstrip("/")
     if address.scheme in MAIL:
-        auth = "basic" if address.username else "none"
-        return Endpoint(url, auth, sender=read_mailbox("sender", request.sender))  # type: ignore[arg-type]
+        sender = read_mailbox("sender", request.sender)
+        return Endpoint(url, "basic" if address.username else "none", sender=sender)
     if (request.auth in ("header", "query")) != bool(request.auth_name):
         raise Invalid("auth_name goes with auth header and auth query, which both need it")
-    return Endpoint(url, request.auth, request.auth_name, request.encoding, request.idempotency_header)
+    return Endpoint(
+        url, request.auth, request.auth_name, request.encoding, request.idempotency_header
+    )
 
 
 def _checked(endpoint: Endpoint, secret: str) -> str:
@@ -86,13 +88,17 @@ async def _find(tx: Transaction, project: Project, name: str) -> ConnectionState
     return connection
 
 
-async def _record(tx: Transaction, project: Project, name: str, event: ConnectionEvent) -> Connections:
+async def _record(
+    tx: Transaction, project: Project, name: str, event: ConnectionEvent
+) -> Connections:
     subject = tx.ref(CONNECTION_REF, f"{project.prefix}:{name}")
     return await tx.append(CONNECTIONS, project.id, subject, event)
 
 
 @decides(operations.ADD_CONNECTION, present=_show)
-async def add(tx: Transaction, project: Project, request: AddConnection) -> tuple[str, ConnectionState]:
+async def add(
+    tx: Transaction, project: Project, request: AddConnection
+) -> tuple[str, ConnectionState]:
     known, endpoint = await tx.load(CONNECTIONS, project.id), _endpoint(request)
     if known.find(request.name):
         raise Conflict(f"{project.prefix} has a connection {request.name}; rotate or remove it")
@@ -105,7 +111,9 @@ async def add(tx: Transaction, project: Project, request: AddConnection) -> tupl
 
 
 @decides(operations.REPLACE_SECRET, present=_show)
-async def rotate(tx: Transaction, project: Project, request: ReplaceSecret) -> tuple[str, ConnectionState]:
+async def rotate(
+    tx: Transaction, project: Project, request: ReplaceSecret
+) -> tuple[str, ConnectionState]:
     connection = await _find(tx, project, request.name)
     secret = _checked(await open_endpoint(tx, project.id, connection), request.secret)
     replaced = SecretReplaced(connection.id, tx.seal(secret, CONNECTIONS, project.id))
@@ -113,7 +121,9 @@ async def rotate(tx: Transaction, project: Project, request: ReplaceSecret) -> t
 
 
 @decides(operations.REMOVE_CONNECTION, present=_show)
-async def remove(tx: Transaction, project: Project, request: NameConnection) -> tuple[str, ConnectionState]:
+async def remove(
+    tx: Transaction, project: Project, request: NameConnection
+) -> tuple[str, ConnectionState]:
     connection = await _find(tx, project, request.name)
     await _record(tx, project, connection.name, ConnectionRemoved(connection.id))
     return project.id, connection

@@ -1,7 +1,7 @@
 """The one way in which a run does anything. Both MCP transports and the API come here."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -18,11 +18,21 @@ from domain.agents.authority import RunCredential
 from domain.errors import Forbidden
 from domain.gates.model import GATE, GateState
 from domain.inputs import Input
-from domain.operations import Command, Query, authorize
+from domain.operations import Command, Operation, Query, authorize
 from domain.tools.arguments import Arguments, parse_arguments
 from domain.tools.catalogue import Declared, find_tool
 from domain.tools.operations import ASK_APPROVAL, CALL_TOOL, AskApproval, Called, CallTool
 from domain.tools.results import refs_in, shape
+
+# Given the run's session, the input, the key to execute under, and the key that the caller knows.
+OwnCall = Callable[[Session, Any, str, str], Awaitable[Called]]
+
+_OWN_CALLS: dict[Operation[Any, Any, Any], OwnCall] = {}
+
+
+def calls_itself(command: Command[Any, Any, Any]) -> Callable[[OwnCall], OwnCall]:
+    """For a tool whose command opens its own gates, and remembers what the run will learn."""
+    return lambda own_call: _OWN_CALLS.setdefault(command, own_call)
 
 
 async def call_tool(
@@ -83,6 +93,8 @@ async def _change(
 ) -> Called:
     core, identity = session.core, _call_id(session, key)
     authorize(session.access, declared.operation, request)
+    if own_call := _OWN_CALLS.get(declared.operation):
+        return await own_call(session, request, identity, key)
     if await session.snapshot.load(GATE, identity) is None:
         is_repeat = await core.has_executed(session, identity)
         if is_repeat or not await _needs_gate(session, declared, request):
@@ -94,7 +106,7 @@ async def _change(
     await core.execute(session, ASK_APPROVAL, asked, f"ask {identity}")
     gate = await carry_out(session, identity)
     if gate.status != "done":
-        return await _held(await core.refresh(session), gate, key)
+        return await answer_for(await core.refresh(session), gate, key)
     approved = request_in(gate, (await open_card(session, gate))[0])
     return replace(await _execute(session, declared, approved, identity, True), gate=gate.name)
 
@@ -119,7 +131,7 @@ async def _execute(
     return Called("done", result)
 
 
-async def _held(session: Session, gate: GateState, key: str) -> Called:
+async def answer_for(session: Session, gate: GateState, key: str) -> Called:
     match gate.status:
         case "pending" | "approved":
             return Called(

@@ -30,24 +30,27 @@ _WORDS = ("title", "body", "note")
 READINGS_NAMED = 5
 
 
-def _kept_from(access: Access, effect: Effect) -> list[Reading]:
-    """What the run has read that is not meant for all who would see this effect."""
+def kept_from(access: Access, audience: Audience) -> list[Reading]:
+    """What the run has read that is not meant for all of that audience."""
     assert access.authority
     readings = access.authority.run.readings
-    return [each for each in readings if not is_within(access, effect.audience, each.audience)]
+    return [each for each in readings if not is_within(access, audience, each.audience)]
 
 
-def reasons_to_gate(access: Access, declared: Declared, effect: Effect) -> list[str]:
-    narrower = _kept_from(access, effect)
-    reasons = [*filter(None, [declared.tool.gate]), *effect.reasons]
-    reasons += [
+def why_kept(access: Access, narrower: list[Reading], seen_by: str) -> list[str]:
+    reasons = [
         f"The run has read {reading.ref}, which is for {in_words(access, reading.audience)}. "
-        f"This would be seen by {in_words(access, effect.audience)}."
+        f"This would be seen by {seen_by}."
         for reading in narrower[:READINGS_NAMED]
     ]
     if len(narrower) > READINGS_NAMED:
         reasons.append(f"It has read things of {len(narrower) - READINGS_NAMED} more audiences.")
     return reasons
+
+
+def reasons_to_gate(access: Access, declared: Declared, effect: Effect) -> list[str]:
+    kept = why_kept(access, kept_from(access, effect.audience), in_words(access, effect.audience))
+    return [*filter(None, [declared.tool.gate]), *effect.reasons, *kept]
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ async def _propose(session: Session, _: object, asked: AskApproval) -> Proposal:
         path=effect.path,
     )
     # The card may hold what the run has read, so it is shown only to those who may read that.
-    sources = (reading.audience for reading in _kept_from(access, effect))
+    sources = (reading.audience for reading in kept_from(access, effect.audience))
     approvers = tuple(dict.fromkeys([*effect.approvers, *sources]))
     if not people_in_all(access, approvers):
         raise Forbidden(f"{' '.join(card.reasons)} Nobody has the rights to approve that.")

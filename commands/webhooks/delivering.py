@@ -7,7 +7,6 @@ from commands.automations.matching import sight
 from commands.handlers import as_it_is, decides
 from commands.outbox import set_due
 from commands.references.registry import find
-from commands.restores import after_restore
 from commands.session import Session
 from commands.timers import Firing, timer
 from commands.tools.memory import audiences_of
@@ -21,7 +20,6 @@ from domain.webhooks.model import (
     DELIVERY,
     PAUSES,
     WEBHOOK_REF,
-    WEBHOOKS,
     DeliveryQueued,
     DeliveryState,
     DeliveryStatus,
@@ -29,7 +27,6 @@ from domain.webhooks.model import (
     Hook,
 )
 from domain.webhooks.operations import QUEUE_DELIVERIES, RECORD_TRY, Queue, RecordTry
-from domain.restores.model import RESTORES
 
 
 async def message_for(operator: Session, hook: Hook, record: Record) -> dict[str, Any] | None:
@@ -46,7 +43,11 @@ async def message_for(operator: Session, hook: Hook, record: Record) -> dict[str
     except NotFound:
         return None
     (reading,) = await audiences_of(session, [facts.seen_through], NOBODY)
-    is_own_public_code = reading.audience == ANYONE and facts.repo and directory.repos[facts.repo].project_id == project
+    is_own_public_code = (
+        reading.audience == ANYONE
+        and facts.repo
+        and directory.repos[facts.repo].project_id == project
+    )
     if reading.audience != of_project(project) and not is_own_public_code:
         return None
     about = {
@@ -77,7 +78,10 @@ async def queue_deliveries(tx: Transaction, _: object, request: Queue) -> bool:
 @decides(RECORD_TRY, present=as_it_is)
 async def record_try(tx: Transaction, _: object, request: RecordTry) -> bool:
     identity = request.delivery
-    delivery, subject = await tx.load(DELIVERY, identity), tx.ref(WEBHOOK_REF, identity.partition("/")[0])
+    delivery, subject = (
+        await tx.load(DELIVERY, identity),
+        tx.ref(WEBHOOK_REF, identity.partition("/")[0]),
+    )
     if delivery is None or ("delivery", identity) not in await tx.load(OUTBOX):
         return False
     status: DeliveryStatus = "pending"
@@ -87,7 +91,9 @@ async def record_try(tx: Transaction, _: object, request: RecordTry) -> bool:
         status = "failed"
     else:
         await retry.set(tx, identity, subject, tx.now + PAUSES[len(delivery.attempts)])
-    await tx.append(DELIVERY, identity, subject, DeliveryTried(request.answer, request.reason, status))
+    await tx.append(
+        DELIVERY, identity, subject, DeliveryTried(request.answer, request.reason, status)
+    )
     await set_due(tx, "delivery", identity, subject, False)
     return True
 

@@ -2,8 +2,8 @@
 
 from base64 import b64encode
 
-from commands.automations.sources import ADMITTED
 from commands.access import Streams
+from commands.automations.sources import ADMITTED
 from commands.handlers import answers, as_it_is, decides
 from commands.session import Session
 from commands.transaction import Transaction
@@ -41,7 +41,9 @@ async def _show(session: Session, hook: Hook) -> Webhook:
     return Webhook(
         id=added.id,
         ref=session.ref(WEBHOOK_REF, added.id),
-        web_url=session.web_url(f"/projects/{directory.projects[added.project].prefix}/webhooks/{added.id}"),
+        web_url=session.web_url(
+            f"/projects/{directory.projects[added.project].prefix}/webhooks/{added.id}"
+        ),
         url=await session.snapshot.open(added.url, WEBHOOKS.stream()),
         events=added.events,
         added_by=directory.name_of(hook.added_by),
@@ -56,7 +58,9 @@ async def _reveal(session: Session, hook: Hook) -> Webhook:
 
 
 async def _hooks_of(streams: Streams, project: Project) -> list[Hook]:
-    return [hook for hook in (await streams.load(WEBHOOKS)).values() if hook.added.project == project.id]
+    return [
+        hook for hook in (await streams.load(WEBHOOKS)).values() if hook.added.project == project.id
+    ]
 
 
 async def _find(streams: Streams, project: Project, identity: str) -> Hook:
@@ -71,7 +75,9 @@ def _events_in(asked: tuple[str, ...]) -> tuple[str, ...]:
     for name in names - {""}:
         if not any(f"{known}.".startswith(f"{name}.") for known in ADMITTED):
             starts = sorted({".".join(known.split(".")[:2]) for known in ADMITTED})
-            raise Invalid(f"No event's name starts with {name}; they start with {', '.join(starts)}")
+            raise Invalid(
+                f"No event's name starts with {name}; they start with {', '.join(starts)}"
+            )
     return () if "" in names else tuple(sorted(names))
 
 
@@ -79,7 +85,10 @@ def _events_in(asked: tuple[str, ...]) -> tuple[str, ...]:
 async def add(tx: Transaction, project: Project, request: AddWebhook) -> Hook:
     if len(await _hooks_of(tx, project)) >= MAX_FOR_A_PROJECT:
         raise Conflict(f"A project may have at most {MAX_FOR_A_PROJECT} webhooks")
-    texts = read_address(request.url.strip(), WEB).geturl(), SECRET_PREFIX + b64encode(tx.secret[:24]).decode()
+    texts = (
+        read_address(request.url.strip(), WEB).geturl(),
+        SECRET_PREFIX + b64encode(tx.secret[:24]).decode(),
+    )
     url, secret = (tx.seal(text, WEBHOOKS, "") for text in texts)
     added = WebhookAdded(tx.new_id(), project.id, url, secret, _events_in(request.event))
     return (await tx.append(WEBHOOKS, "", tx.ref(WEBHOOK_REF, added.id), added))[added.id]
@@ -100,11 +109,15 @@ async def list_webhooks(session: Session, project: Project, _: object) -> Page[W
 def _show_delivery(number: int, delivery: DeliveryState) -> Delivery:
     last = delivery.attempts[-1] if delivery.attempts else None
     answer = str(last.answer or last.reason) if last else ""
-    return Delivery(number, delivery.queued.event_name, delivery.status, delivery.at, answer, delivery.attempts)
+    return Delivery(
+        number, delivery.queued.event_name, delivery.status, delivery.at, answer, delivery.attempts
+    )
 
 
 @answers(operations.LIST_DELIVERIES)
-async def list_deliveries(session: Session, project: Project, request: ListDeliveries) -> Page[Delivery]:
+async def list_deliveries(
+    session: Session, project: Project, request: ListDeliveries
+) -> Page[Delivery]:
     series = (await _find(session.snapshot, project, request.webhook)).added.id
     newest = await log.highest_number(session.stores.database, session.org, DELIVERY.stream(series))
     start = min(newest, int(request.cursor or newest))

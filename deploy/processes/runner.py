@@ -10,6 +10,7 @@ from runners.egress import Guard
 from runners.hosted.toolbox import ExtraTool, Toolbox
 from runners.hosted.worker import work_on_runs
 from runners.merges import watch_merges
+from runners.outside.courier import run_courier
 from runners.reactors import Reactor, run_reactors
 from runners.relay import run_relay
 from runners.remotes.watcher import watch_remotes
@@ -36,6 +37,7 @@ async def serve(settings: Settings) -> None:
             "remotes": partial(watch_remotes, core, guard),
             "merges": partial(watch_merges, core),
             "hosted": partial(work_on_runs, core, toolbox),
+            "courier": partial(run_courier, core, guard),
             "witness": partial(run_witness, stores),
             "sweeper": partial(run_sweeper, stores),
         }

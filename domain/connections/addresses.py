@@ -9,7 +9,9 @@ WEB = ("https", "http")
 MAIL = ("smtps", "smtp")
 
 _PRINTABLE = re.compile(r"[!-\[\]-~]+")
-_MAILBOX = re.compile(r"[A-Za-z0-9!#$&'*+/=?^_`{|}~.-]{1,64}@[A-Za-z0-9](?:[A-Za-z0-9.-]{0,251}[A-Za-z0-9])?")
+_MAILBOX = re.compile(
+    r"[A-Za-z0-9!#$&'*+/=?^_`{|}~.-]{1,64}@[A-Za-z0-9](?:[A-Za-z0-9.-]{0,251}[A-Za-z0-9])?"
+)
 
 
 def read_address(url: str, schemes: tuple[str, ...]) -> SplitResult:

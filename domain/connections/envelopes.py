@@ -96,7 +96,9 @@ class Usage(Struct, frozen=True):
 def _use(usage: Usage, event: PolicySet | Counted, _: Record) -> Usage:
     if isinstance(event, PolicySet):
         return Usage(event.policy, usage.counts)
-    return Usage(usage.policy, {**usage.counts, event.envelope: usage.counts.get(event.envelope, 0) + 1})
+    return Usage(
+        usage.policy, {**usage.counts, event.envelope: usage.counts.get(event.envelope, 0) + 1}
+    )
 
 
 # One stream for each run.
@@ -110,4 +112,6 @@ class DayCounted(Event, frozen=True, tag="connection.envelope.used"):
 
 
 # One stream for each envelope of each pool.
-DAILY = StreamKind[DayCounted | None]("envelope", DayCounted, None, lambda _, e, __: e, last_wins=True)
+DAILY = StreamKind[DayCounted | None](
+    "envelope", DayCounted, None, lambda _, e, __: e, last_wins=True
+)

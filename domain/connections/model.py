@@ -71,9 +71,13 @@ ConnectionEvent = ConnectionAdded | SecretReplaced | ConnectionRemoved
 def evolve(known: Connections, event: ConnectionEvent, record: Record) -> Connections:
     match event:
         case ConnectionAdded(identity, name, endpoint, secret):
-            return known.put(ConnectionState(identity, name, endpoint, secret, record.actor, record.at))
+            return known.put(
+                ConnectionState(identity, name, endpoint, secret, record.actor, record.at)
+            )
         case SecretReplaced(identity, secret):
-            return known.put(replace(known[identity], secret=secret, set_by=record.actor, set_at=record.at))
+            return known.put(
+                replace(known[identity], secret=secret, set_by=record.actor, set_at=record.at)
+            )
         case ConnectionRemoved():
             return known.without(event.id)
 

@@ -22,7 +22,9 @@ CALL_CONNECTIONS = Capability("connection.call", Rank.MEMBER)
 MANAGE_CONNECTIONS = Capability("connection.manage", Rank.MAINTAINER)
 SEND_OUTSIDE = Capability("session.outside", Rank.OWNER)
 
-Secret = Annotated[str, rule("must be at most 4,000 characters of printable ASCII", r"^[ -~]*$(?!\n)", 4000)]
+Secret = Annotated[
+    str, rule("must be at most 4,000 characters of printable ASCII", r"^[ -~]*$(?!\n)", 4000)
+]
 FieldName = Annotated[str, rule("must be a header's or parameter's name", r"^[\w.-]*$(?!\n)", 100)]
 
 
@@ -73,7 +75,9 @@ class AddConnection(NameConnection, frozen=True):
     auth: Annotated[Auth, about("How the secret is sent; for basic it is USER:PASSWORD")] = "bearer"
     auth_name: Annotated[FieldName, about("The header or parameter, for those two ways")] = ""
     encoding: Annotated[Encoding, about("How a body is sent")] = "json"
-    idempotency_header: Annotated[FieldName, about("One that the receiver honours, so that a lost send can be repeated")] = ""
+    idempotency_header: Annotated[
+        FieldName, about("One that the receiver honours, so that a lost send can be repeated")
+    ] = ""
     sender: Annotated[str, Meta(max_length=320), about("The address that mail is from")] = ""
 
 
@@ -135,7 +139,9 @@ LIST_CONNECTIONS = Query(
 
 class Call(Input, frozen=True):
     connection: Annotated[Locator, about("Its name or ref")]
-    method: Annotated[str, Meta(max_length=10), about("Default: GET, or POST with a body")] | None = None
+    method: (
+        Annotated[str, Meta(max_length=10), about("Default: GET, or POST with a body")] | None
+    ) = None
     path: Annotated[str, Meta(max_length=4000), about("Beneath its address, with any query")] = "/"
     body: Annotated[
         dict[str, Any] | list[Any] | str | None, about("JSON. For mail: to, subject and text")
@@ -208,6 +214,16 @@ CLAIM_ACTION = Command(
 )
 
 
+INTERRUPT_ACTION = Command(
+    name="connections.interrupt",
+    help="End an action that was on its way when a backup was taken",
+    input=Claim,
+    output=bool,
+    capability=SEND_OUTSIDE,
+    resource=the_organisation,
+)
+
+
 class Report(Claim, frozen=True):
     attempt: int
     status: Outcome
@@ -222,5 +238,4 @@ REPORT_ACTION = Command(
     output=bool,
     capability=SEND_OUTSIDE,
     resource=the_organisation,
-    seals=AGENT_DATA,
 )

@@ -58,7 +58,9 @@ class Payload(Struct, frozen=True, omit_defaults=True):
     def encoded(self, endpoint: Endpoint) -> tuple[bytes, str]:
         """The bytes to send, and their media type."""
         if endpoint.encoding == "form":
-            return urlencode(list(_flat("", self.content()))).encode(), "application/x-www-form-urlencoded"
+            return urlencode(
+                list(_flat("", self.content()))
+            ).encode(), "application/x-www-form-urlencoded"
         return self.body.encode(), "application/json"
 
     def check(self) -> "Payload":
@@ -100,7 +102,9 @@ def _mail(body: Any) -> Payload:
     fields = dict(body) if isinstance(body, Mapping) else {}
     if isinstance(fields.get("to"), list):
         fields["to"] = ", ".join(map(str, fields["to"]))
-    if fields.keys() != {"to", "subject", "text"} or not all(isinstance(v, str) for v in fields.values()):
+    if fields.keys() != {"to", "subject", "text"} or not all(
+        isinstance(v, str) for v in fields.values()
+    ):
         raise Invalid('For mail, body must be {"to": ..., "subject": ..., "text": ...}')
     return Payload(to=fields["to"], subject=fields["subject"], body=fields["text"])
 

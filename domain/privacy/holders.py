@@ -46,7 +46,7 @@ _HOLDERS = (
     Holder(
         CREDENTIALS,
         "Remote credentials",
-        "The passwords of the imports and mirrors that you set up",
+        "The secrets of the imports, mirrors, connections and webhooks that you set up",
         secret_fields=("credentials",),
     ),
     Holder(

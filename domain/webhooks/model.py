@@ -53,7 +53,9 @@ def _evolve_hooks(
 
 
 # One stream for the organisation.
-WEBHOOKS = StreamKind[Mapping[str, Hook]]("webhooks", WebhookAdded | WebhookRemoved, {}, _evolve_hooks)
+WEBHOOKS = StreamKind[Mapping[str, Hook]](
+    "webhooks", WebhookAdded | WebhookRemoved, {}, _evolve_hooks
+)
 
 
 class DeliveryQueued(Event, frozen=True, tag="webhook.delivery.queued"):
@@ -78,6 +80,7 @@ class Attempt(Struct, frozen=True):
 class DeliveryState(Struct, frozen=True):
     queued: DeliveryQueued
     at: datetime
+    position: int
     status: DeliveryStatus = "pending"
     attempts: tuple[Attempt, ...] = ()
 
@@ -86,19 +89,28 @@ def _evolve_delivery(
     delivery: DeliveryState | None, event: DeliveryQueued | DeliveryTried, record: Record
 ) -> DeliveryState:
     if isinstance(event, DeliveryQueued):
-        return DeliveryState(event, record.at)
+        return DeliveryState(event, record.at, record.position)
     assert delivery is not None
     attempts = (*delivery.attempts, Attempt(record.at, event.answer, event.reason))
     return replace(delivery, status=event.status, attempts=attempts)
 
 
 # Numbered within their webhook.
-DELIVERY = StreamKind[DeliveryState | None]("delivery", DeliveryQueued | DeliveryTried, None, _evolve_delivery)
+DELIVERY = StreamKind[DeliveryState | None](
+    "delivery", DeliveryQueued | DeliveryTried, None, _evolve_delivery
+)
 
 
 def signed_headers(secret: str, identity: str, at: datetime, body: bytes) -> dict[str, str]:
     """As the Standard Webhooks specification has them."""
     timestamp = str(int(at.timestamp()))
-    key, signed = b64decode(secret.removeprefix(SECRET_PREFIX)), f"{identity}.{timestamp}.".encode() + body
+    key, signed = (
+        b64decode(secret.removeprefix(SECRET_PREFIX)),
+        f"{identity}.{timestamp}.".encode() + body,
+    )
     signature = b64encode(hmac.digest(key, signed, "sha256")).decode()
-    return {"webhook-id": identity, "webhook-timestamp": timestamp, "webhook-signature": f"v1,{signature}"}
+    return {
+        "webhook-id": identity,
+        "webhook-timestamp": timestamp,
+        "webhook-signature": f"v1,{signature}",
+    }

@@ -116,7 +116,9 @@ REDELIVER = Command(
     output=Delivery,
     capability=MANAGE_WEBHOOKS,
     resource=the_project,
-    routes=(Route("POST", "/projects/{project}/webhooks/{webhook}/deliveries/{number}/again", 202),),
+    routes=(
+        Route("POST", "/projects/{project}/webhooks/{webhook}/deliveries/{number}/again", 202),
+    ),
     cli="webhook redeliver",
     positionals=("webhook", "number"),
 )

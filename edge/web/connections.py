@@ -27,26 +27,37 @@ async def connections_page(visit: Visit) -> Page:
         refusal,
         project=project,
         connections=await visit.query(operations.LIST_CONNECTIONS, project=project.id),
-        calls=await visit.query(operations.LIST_ACTIONS, project=project.id, **visit.asked("cursor")),
+        calls=await visit.query(
+            operations.LIST_ACTIONS, project=project.id, **visit.asked("cursor")
+        ),
     )
 
 
 @page("/projects/{project:str}/actions/{number:str}")
 async def action_page(visit: Visit) -> Page:
     project = await visit.query(SHOW_PROJECT, project=visit.path("project"))
-    call = await visit.query(operations.SHOW_ACTION, project=project.id, number=visit.path("number"))
+    call = await visit.query(
+        operations.SHOW_ACTION, project=project.id, number=visit.path("number")
+    )
     return visit.render("connections/action.html", project=project, call=call)
 
 
 @page("/projects/{project:str}/webhooks", "GET", "POST")
 async def webhooks_page(visit: Visit) -> Page:
     project = await visit.query(SHOW_PROJECT, project=visit.path("project"))
-    changes: dict[str, Command[Any, Any, Any]] = {"add": webhooks.ADD_WEBHOOK, "remove": webhooks.REMOVE_WEBHOOK}
-    done, refusal = await submit(visit, changes, project=project.id, event=visit.form.get("events", "").split())
+    changes: dict[str, Command[Any, Any, Any]] = {
+        "add": webhooks.ADD_WEBHOOK,
+        "remove": webhooks.REMOVE_WEBHOOK,
+    }
+    done, refusal = await submit(
+        visit, changes, project=project.id, event=visit.form.get("events", "").split()
+    )
     if done and not done.secret:
         return visit.redirect(f"/projects/{project.prefix}/webhooks")
     hooks = await visit.query(webhooks.LIST_WEBHOOKS, project=project.id)
-    return visit.render("connections/webhooks.html", refusal, project=project, hooks=hooks, added=done)
+    return visit.render(
+        "connections/webhooks.html", refusal, project=project, hooks=hooks, added=done
+    )
 
 
 @page("/projects/{project:str}/webhooks/{webhook:str}", "GET", "POST")
@@ -57,4 +68,6 @@ async def deliveries_page(visit: Visit) -> Page:
     done, refusal = await submit(visit, {"again": webhooks.REDELIVER}, **place)
     if done:
         return visit.redirect(f"/projects/{project.prefix}/webhooks/{place['webhook']}")
-    return visit.render("connections/deliveries.html", refusal, project=project, deliveries=deliveries)
+    return visit.render(
+        "connections/deliveries.html", refusal, project=project, deliveries=deliveries
+    )

@@ -52,7 +52,9 @@ async def _send(session: Session, guard: Guard, identity: str) -> Reply:
     action = await session.snapshot.load(ACTION, identity)
     assert action is not None
     project = action.requested.project
-    connection = (await session.snapshot.load(CONNECTIONS, project)).find(action.requested.connection)
+    connection = (await session.snapshot.load(CONNECTIONS, project)).find(
+        action.requested.connection
+    )
     if connection is None:
         raise NotSent("its connection was removed")
     stream, payload = CONNECTIONS.stream(project), await open_payload(session, action)
@@ -83,7 +85,9 @@ def _message(endpoint: Endpoint, payload: Payload, key: str) -> EmailMessage:
     return message
 
 
-async def _request(guard: Guard, endpoint: Endpoint, secret: str, payload: Payload, key: str) -> Response:
+async def _request(
+    guard: Guard, endpoint: Endpoint, secret: str, payload: Payload, key: str
+) -> Response:
     url, headers, body = endpoint.url + payload.path, {"Accept": "application/json, */*"}, b""
     if payload.body:
         body, headers["Content-Type"] = payload.encoded(endpoint)
@@ -102,7 +106,8 @@ async def _request(guard: Guard, endpoint: Endpoint, secret: str, payload: Paylo
         case "header":
             headers[endpoint.auth_name] = secret
         case "query":
-            url = f"{url.removesuffix('?')}{'&' if query else '?'}{urlencode({endpoint.auth_name: secret})}"
+            parameter = urlencode({endpoint.auth_name: secret})
+            url = f"{url}&{parameter}" if query else f"{url.removesuffix('?')}?{parameter}"
     return await wire.request(guard, payload.method, url, headers, body, MAX_REPLY_BYTES)
 
 

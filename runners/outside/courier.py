@@ -47,10 +47,10 @@ async def run_courier(core: Core, guard: Guard) -> None:
 
 async def _all_due(database: Reader, folds: Folds) -> list[Due]:
     """Each organisation's, oldest first."""
-    due = []
+    due: list[Due] = []
     for org, head in (await news.read_heads(database)).items():
         outbox = (await folds.load(database, org, OUTBOX, OUTBOX.stream(), head)).state
-        due += [(org, *item) for item in sorted(outbox, key=outbox.get)]
+        due += [(org, kind, identity) for kind, identity in sorted(outbox, key=outbox.get)]
     return due
 
 

@@ -18,7 +18,7 @@ from store import log
 
 
 async def deliver(core: Core, guard: Guard, org: str, identity: str) -> None:
-    session = await core.operate(org, core.stores.settings.base_url)
+    session = await core.operate(org, (core.stores.settings.public_url or "").rstrip("/"))
     if ("delivery", identity) in await session.snapshot.load(OUTBOX):
         await core.execute(session, RECORD_TRY, await _attempt(session, guard, identity))
 
@@ -34,8 +34,12 @@ async def _attempt(session: Session, guard: Guard, identity: str) -> RecordTry:
         return dropped("the webhook was removed")
     if delivery.position < await snapshot.load(RESTORES):
         return dropped("a restore from a backup interrupted it")
-    url, secret = [await snapshot.open(each, WEBHOOKS.stream()) for each in (hook.added.url, hook.added.secret)]
-    (record,) = await log.read_log(session.stores.database, session.org, delivery.queued.position - 1, 1)
+    url, secret = [
+        await snapshot.open(each, WEBHOOKS.stream()) for each in (hook.added.url, hook.added.secret)
+    ]
+    (record,) = await log.read_log(
+        session.stores.database, session.org, delivery.queued.position - 1, 1
+    )
     message = await message_for(session, hook, record)
     if message is None or secret == ERASED_TEXT:
         return dropped("its subject has gone or is hidden, or whoever added the webhook has left")
@@ -43,7 +47,9 @@ async def _attempt(session: Session, guard: Guard, identity: str) -> RecordTry:
     body = msgspec.json.encode(message)
     headers = signed_headers(secret, f"msg_{record.hash[:16].hex()}", datetime.now(UTC), body)
     try:
-        answer = await wire.request(guard, "POST", url, headers | {"Content-Type": "application/json"}, body, 0)
+        answer = await wire.request(
+            guard, "POST", url, headers | {"Content-Type": "application/json"}, body, 0
+        )
     except (wire.NotSent, wire.Unanswered) as failure:
         return RecordTry(identity, None, str(failure))
     return RecordTry(identity, answer.status)

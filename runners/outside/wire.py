@@ -61,31 +61,37 @@ async def request(
         try:
             async with (
                 asyncio.timeout(SECONDS),
-                http.stream(method, url, headers=plainly, content=body, extensions={"trace": trace}) as reply,
+                http.stream(
+                    method, url, headers=plainly, content=body, extensions={"trace": trace}
+                ) as reply,
             ):
                 return await _read(reply, max_bytes)
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
             if has_begun:
                 raise Unanswered(f"no answer came ({type(error).__name__})") from None
-            raise NotSent(proxy.failure or f"it could not connect ({type(error).__name__})") from None
+            raise NotSent(
+                proxy.failure or f"it could not connect ({type(error).__name__})"
+            ) from None
 
 
 async def _read(reply: httpx.Response, max_bytes: int) -> Response:
     content, is_cut = bytearray(), reply.headers.get("Content-Encoding", "identity") != "identity"
+    if is_cut:
+        return Response(reply.status_code, reply.headers, "", is_cut)
     try:
-        while not is_cut:
-            async for chunk in reply.aiter_raw():
-                content += chunk
-                if is_cut := len(content) > max_bytes:
-                    break
-            break
+        async for chunk in reply.aiter_raw():
+            content += chunk
+            if is_cut := len(content) > max_bytes:
+                break
     except httpx.HTTPError:
         is_cut = True  # Its status has said what became of the request.
     text = content[:max_bytes].decode(reply.encoding or "utf-8", errors="replace")
     return Response(reply.status_code, reply.headers, text, is_cut)
 
 
-async def send_mail(guard: Guard, url: str, password: str, message: EmailMessage, to: list[str]) -> Response:
+async def send_mail(
+    guard: Guard, url: str, password: str, message: EmailMessage, to: list[str]
+) -> Response:
     server, has_begun = urlsplit(url), False
     host, port = server.hostname or "", server.port or _PORTS[server.scheme]
     try:
@@ -97,7 +103,11 @@ async def send_mail(guard: Guard, url: str, password: str, message: EmailMessage
                 password=password if server.username else None,
                 use_tls=server.scheme == "smtps",
                 # None takes TLS if it is offered, and True insists on it.
-                start_tls=False if server.scheme == "smtps" else None if guard.lists(host, port) else True,
+                start_tls=False
+                if server.scheme == "smtps"
+                else None
+                if guard.lists(host, port)
+                else True,
                 tls_context=_trust(),
                 local_hostname="myelin.invalid",
             )
@@ -117,7 +127,9 @@ async def send_mail(guard: Guard, url: str, password: str, message: EmailMessage
             raise NotSent(f"the mail server refused it with {refusal.code}") from None
         raise Unanswered("the mail server's answer made no sense") from None
     except (aiosmtplib.SMTPException, OSError) as error:
-        raise (Unanswered if has_begun else NotSent)(f"the mail server failed ({type(error).__name__})") from None
+        raise (Unanswered if has_begun else NotSent)(
+            f"the mail server failed ({type(error).__name__})"
+        ) from None
     return Response(answer.code, {}, answer.message, False)
 
 

@@ -24,6 +24,14 @@ _NAMES = {
         "ReactionRemoved.emoji",
     ),
 }
+# Names again, what a wedge in git declares, and Myelin's words for an outcome.
+_CONNECTIONS = {
+    *("ConnectionAdded.name", "ActionRequested.connection", "ActionRequested.name"),
+    *("ActionRequested.envelope", "Counted.envelope", "Policy.connections", "Policy.pool"),
+    *("Envelope.name", "Envelope.connection", "Envelope.action", "Envelope.amount"),
+    *("ActionEnded.reason", "DeliveryTried.reason"),
+    *("WebhookAdded.events", "DeliveryQueued.event_name"),
+}
 # What git holds as well: branches and paths.
 _GIT = {
     *("PullOpened.head", "PullOpened.base", "PullRetargeted.base", "PullClosed.deleted_branch"),
@@ -69,6 +77,7 @@ _JOBS = {
 }
 REVIEWED = (
     _NAMES
+    | _CONNECTIONS
     | _AUTOMATIONS
     | _GIT
     | _IDS
