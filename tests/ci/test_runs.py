@@ -2,6 +2,9 @@
 
 import json
 
+from commands.ci.conductor import job_deadline
+from domain.timers.model import TIMER
+from domain.timers.operations import FIRE_TIMER, DueTimer
 from tests.support.ci import Lease, simple, workflow
 from tests.support.inbox import inbox
 from tests.support.live import Stream
@@ -143,6 +146,22 @@ def test_a_job_is_given_out_once_and_a_lapsed_lease_is_fenced(org, team, probe):
 
     team.admin.call("DELETE", "/runners/other")
     assert other.request("POST", "/runner/leases").status_code == 401
+
+
+def test_no_renewal_keeps_a_job_past_its_time_limit(org, team, probe):
+    text = "on: push\njobs:\n  a: {runs-on: probe, timeout-minutes: 0.00001, steps: [run: a]}"
+    team.push("main", workflow(text))
+    lease = probe.claim(lease_seconds=300)
+    assert lease.attempt("renew").is_success
+
+    async def lapse(core):
+        session, name = await core.operate(org.id), f"{job_deadline.kind}/{lease.given['lease']}"
+        pending = await session.snapshot.load(TIMER, name)
+        await core.execute(session, FIRE_TIMER, DueTimer(name, pending.position))
+
+    org.server.with_core(lapse)
+    assert probe.view()["jobs"][0]["reason"].startswith("It ran past its limit")
+    assert lease.attempt("finish", result="succeeded").json()["error"]["code"] == "lease_lost"
 
 
 def test_a_log_is_appended_once_followed_live_and_compacted(org, team, probe):

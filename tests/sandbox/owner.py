@@ -6,15 +6,21 @@ import sys
 
 from runners.sandbox.sandbox import SandboxEnded
 
+AT_ONCE = 3
+
+
+async def ending_of(sandboxes, limits, script, turns):
+    try:
+        async with turns, sandboxes.open(limits) as sandbox:
+            finished = await sandbox.run(["bash", "-c", script])
+        return f"finished with {finished.status}"
+    except SandboxEnded as ending:
+        return str(ending)
+
 
 async def main(sandboxes, cases):
-    for limits, script in cases:
-        try:
-            async with sandboxes.open(limits) as sandbox:
-                finished = await sandbox.run(["bash", "-c", script])
-            print("finished with", finished.status)
-        except SandboxEnded as ending:
-            print(ending)
+    turns = asyncio.Semaphore(AT_ONCE)
+    print(*await asyncio.gather(*(ending_of(sandboxes, *case, turns) for case in cases)), sep="\n")
 
 
 asyncio.run(main(*pickle.load(sys.stdin.buffer)))
