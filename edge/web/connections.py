@@ -1,5 +1,6 @@
 """A project's connections with their calls, and its webhooks with their deliveries."""
 
+from dataclasses import replace
 from typing import Any
 
 from domain.connections import operations
@@ -54,6 +55,8 @@ async def webhooks_page(visit: Visit) -> Page:
     )
     if done and not done.secret:
         return visit.redirect(f"/projects/{project.prefix}/webhooks")
+    if done:
+        visit = replace(visit, session=await visit.session.core.refresh(visit.session))
     hooks = await visit.query(webhooks.LIST_WEBHOOKS, project=project.id)
     return visit.render(
         "connections/webhooks.html", refusal, project=project, hooks=hooks, added=done

@@ -252,6 +252,11 @@ def test_a_webhook_is_signed_retried_and_told_only_what_the_project_may_see(org,
     )
     assert admin.get(hooks)["items"][0]["secret"] is None
 
+    page = admin.http.post(
+        f"/{org.name}{hooks}", data={"action": "add", "url": receiver.url, "events": "ci"}
+    )
+    assert page.text.count("Deliveries") == 2
+
     make_room(admin)
     say(admin, "Hello")
     eventually(lambda: len(receiver.requests) == 3)
