@@ -12,6 +12,7 @@ from client.mcp_server import AGENT_INSTRUCTIONS, serve_on_stdio
 from domain.agents.run_operations import FINISH_RUN, RENEW_RUN, START_RUN, NameRun, StartRun
 from domain.inputs import parse_input
 from domain.operations import Operation, Output, Request
+from domain.threads.workspace_operations import MAX_COMMAND_SECONDS
 from domain.tools.operations import CALL_TOOL, LIST_TOOLS, Called, CallTool, EveryTool, ToolView
 
 
@@ -54,6 +55,8 @@ class AgentRun:
     def _client(self) -> Client:
         if not hasattr(self._connections, "client"):
             self._connections.client = Client(self._person.edge, "")
+            # A workspace is opened before a command, and saved after it.
+            self._connections.client.be_patient(2 * MAX_COMMAND_SECONDS)
         client: Client = self._connections.client
         client.token = self._token
         return client

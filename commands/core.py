@@ -13,6 +13,7 @@ from commands.access import BAD_TOKEN, AccessMemory, load_directory
 from commands.handlers import COMMAND_HANDLERS, QUERY_HANDLERS
 from commands.heads import Standing, read_standings
 from commands.session import Session, Snapshot
+from commands.threads.hosting import Host
 from commands.writer import Done, Job, Writer
 from domain.access import OPERATOR
 from domain.agents.authority import RunCredential
@@ -35,6 +36,8 @@ class Core:
         # Importing a feature registers its handlers.
         modules_in("commands")
         self.stores = stores
+        # Set by a process that opens threads' workspaces.
+        self.workspaces: Host | None = None
         self._standings: Batcher[str, Standing | None] = Batcher(
             partial(read_standings, stores.database)
         )

@@ -22,10 +22,10 @@ def images_of(data: Path) -> Path:
     return data / "images"
 
 
-async def working_sandboxes(data: Path) -> Sandboxes:
+async def working_sandboxes(data: Path, directory: str = "sandboxes") -> Sandboxes:
     """Raises `SetupError` if neither back end works here."""
     guard = Guard(os.environ.get("MYELIN_EGRESS_ALLOW", ""))
-    sandboxes = Sandboxes(data / "sandboxes", guard, [data], current_image(images_of(data)))
+    sandboxes = Sandboxes(data / directory, guard, [data], current_image(images_of(data)))
     return await sandboxes.working(conda_programs, read_runner_settings().sandbox)
 
 

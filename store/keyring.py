@@ -57,6 +57,12 @@ class Key:
     def open(self, sealed: Sealed, stream: str) -> str:
         return _decrypt(self._cipher, sealed.box, stream).decode()
 
+    def seal_to_file(self, content: bytes, place: str, path: Path) -> None:
+        path.write_bytes(_encrypt(self._cipher, content, f"file {place}"))
+
+    def open_file(self, path: Path, place: str) -> bytes:
+        return _decrypt(self._cipher, path.read_bytes(), f"file {place}")
+
     def fingerprint(self, content: bytes) -> bytes:
         """Says whether two inputs are equal, and once the key is gone says nothing."""
         return hmac.digest(self._fingerprint_key, content, "sha256")

@@ -14,6 +14,7 @@ _CONDITIONS = {
     "event": "starts_with(name || '.', %(event)s || '.')",
     # Parts, such as comments and branches, are named by their whole and a colon.
     "subject": "(subject = %(subject)s OR starts_with(subject, %(subject)s || ':'))",
+    "unlisted": "NOT starts_with(subject, %(unlisted)s)",
     "since": "at >= %(since)s",
     "until": "at <= %(until)s",
     "position": "position >= %(position)s::bigint"
@@ -26,6 +27,8 @@ class Wanted(msgspec.Struct, omit_defaults=True):
     delegator: str | None = None
     event: str | None = None
     subject: str | None = None
+    # The start of the subjects to leave out.
+    unlisted: str | None = None
     since: datetime | None = None
     until: datetime | None = None
     position: int | None = None

@@ -42,6 +42,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     sweep_after_seconds: Annotated[int, msgspec.Meta(ge=1, le=10**9)] = 6 * 3600
     # Where SSH clients are told to connect, as HOST:PORT.
     ssh_address: str | None = None
+    # Threads' workspaces: the size that lasts, and the sandboxes that one process keeps open.
+    workspace_mb: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 1024
+    workspace_memory_mb: Annotated[int, msgspec.Meta(ge=128, le=10**7)] = 2048
+    workspace_idle_seconds: Annotated[int, msgspec.Meta(ge=1, le=86_400)] = 300
+    workspaces_open: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 12
     smtp_url: str | None = None
     mail_from: str | None = None
     model_provider: Literal["anthropic", "openai", "scripted"] | None = None

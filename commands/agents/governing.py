@@ -6,6 +6,7 @@ from commands.agents.lifecycle import stop_everything
 from commands.handlers import answers, decides
 from commands.privacy.erasing import on_erasure
 from commands.session import Session
+from commands.threads.ending import end_threads_with
 from commands.transaction import Transaction
 from domain.agents import model, operations
 from domain.agents.model import AGENT_DATA, AGENT_REF, AGENTS, AgentEvent, AgentState, AgentStatus
@@ -68,6 +69,8 @@ async def _set_status(tx: Transaction, agent: AgentState, status: AgentStatus) -
     changed = await _change(tx, agent.id, *model.set_status(agent, status))
     if status != "active":
         await stop_everything(tx, agent, f"the agent was {status}")
+    if status == "retired":
+        await end_threads_with(tx, agent)
     return changed
 
 

@@ -14,6 +14,7 @@ from domain.errors import Invalid
 from domain.events import Record
 from domain.operations import Page
 from domain.sealed import SEALED_JSON, SEALED_TEXT
+from domain.threads.model import THREAD_REF
 from domain.times import read_past
 from store.log_search import Wanted, search_log
 
@@ -26,6 +27,7 @@ async def list_entries(session: Session, _: object, request: ListEntries) -> Pag
         delegator=request.delegator and _actor_id(session, request.delegator),
         event=request.event and request.event.lower().strip(" .*"),
         subject=request.subject and await _subject(session, request.subject.strip()),
+        unlisted=session.ref(THREAD_REF, ""),
         since=read_past("since", since, now) if since else None,
         until=read_past("until", until, now, day_means=time.max) if until else None,
         position=request.position,

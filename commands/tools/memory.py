@@ -7,7 +7,7 @@ from commands.knowledge.presenting import shelf_of
 from commands.references.registry import locate
 from commands.session import Session
 from domain.access import Access, Protected
-from domain.agents.audiences import ANYONE, MEMBERS, of_people, of_project
+from domain.agents.audiences import ANYONE, MEMBERS, of_outlet, of_people, of_project
 from domain.agents.run_operations import REMEMBER, Remember
 from domain.agents.runs import Audience, Reading
 from domain.chat.rooms import RoomState
@@ -18,6 +18,8 @@ from domain.references.model import Target
 from domain.repos.model import Repo
 from domain.repos.operations import READ_REPOS
 from domain.roles import Rank
+from domain.threads.model import THREAD
+from domain.threads.operations import OwnThreads, ThreadKey
 from domain.tools.catalogue import Declared
 
 _CODE_KINDS = ("git/repo", "git/commit", "git/ref")
@@ -82,6 +84,16 @@ async def audiences_of(session: Session, refs: Collection[str], unknown: Audienc
     return [Reading(audience(target), ref) for ref, target in targets.items()]
 
 
+async def _of_threads(session: Session, refs: Collection[str]) -> list[Reading]:
+    """They are for their person, who has let those with a network reach out. A list of them is one
+    reading, or finding a thread would put its own commands behind a gate."""
+    audience = of_people([session.access.person.id])
+    for ref in sorted(refs):
+        thread = await session.snapshot.load(THREAD, ref.rpartition("/")[2])
+        audience += of_outlet(thread.id) if thread and thread.has_network else ()
+    return [Reading(audience, min(refs))] if refs else []
+
+
 def _about(session: Session, declared: Declared, resource: Protected) -> Reading | None:
     """What a query's resource says of a result that may hold no ref at all, such as a patch."""
     if isinstance(resource, Repo):
@@ -104,7 +116,10 @@ async def remember_result(
     if isinstance(resource, IssueKey) and not declared.mutates:
         shown[session.ref("issue/issue", key_of(access, resource))] = None
     unknown = about.audience if about else of_people([access.person.id])
-    readings = await audiences_of(session, shown, unknown)
+    if isinstance(resource, ThreadKey | OwnThreads):
+        readings = await _of_threads(session, shown)
+    else:
+        readings = await audiences_of(session, shown, unknown)
     if about and not declared.mutates:
         readings.append(about)
 

@@ -9,10 +9,12 @@ from commands.core import Core
 from commands.live.hub import Hub
 from deploy.installation import last_url
 from deploy.processes.running import run_process
+from deploy.workspaces import host_workspaces
 from edge.app import create_app
 from edge.connections import HttpConnection
-from edge.git.ssh import serve_ssh
 from edge.live import Streams
+from edge.ssh.server import serve_ssh
+from runners.workspaces.host import Workspaces
 from store.bell import Bell
 from store.settings import Settings
 from store.stores import open_stores
@@ -23,15 +25,19 @@ WANTED_DESCRIPTORS = 65_536
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, streams: Streams, bell: Bell) -> None:
+    def __init__(
+        self, config: uvicorn.Config, streams: Streams, bell: Bell, workspaces: Workspaces
+    ) -> None:
         super().__init__(config)
         self._bell = bell
         self._streams = streams
+        self._workspaces = workspaces
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._streams.close()
         self._bell.close()
         await super().shutdown(sockets)
+        await self._workspaces.close()
 
 
 def _allow_many_connections() -> None:
@@ -46,7 +52,8 @@ async def serve(settings: Settings, http: int, ssh: int) -> None:
         shutil.rmtree(stores.repositories.root / "quarantine", ignore_errors=True)
         shutil.rmtree(stores.repositories.downloads.directory, ignore_errors=True)
         core, streams = Core(stores), Streams(Hub(stores))
-        await serve_ssh(core, socket.socket(fileno=ssh), last_url(settings.data_dir))
+        workspaces = host_workspaces(core)
+        await serve_ssh(core, workspaces, socket.socket(fileno=ssh), last_url(settings.data_dir))
         config = uvicorn.Config(
             create_app(core, streams),
             http=HttpConnection,
@@ -62,7 +69,7 @@ async def serve(settings: Settings, http: int, ssh: int) -> None:
         )
         # What is loaded by now lives for good, and need not be searched for cycles again.
         gc.freeze()
-        await _Server(config, streams, stores.bell).serve([socket.socket(fileno=http)])
+        await _Server(config, streams, stores.bell, workspaces).serve([socket.socket(fileno=http)])
 
 
 if __name__ == "__main__":

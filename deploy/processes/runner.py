@@ -4,6 +4,7 @@ from functools import partial
 
 from commands.core import Core
 from deploy.processes.running import run_process
+from deploy.workspaces import host_workspaces
 from domain.discovery import declared_in, modules_in
 from runners.audit import run_witness
 from runners.egress import Guard
@@ -27,6 +28,8 @@ async def serve(settings: Settings) -> None:
         # Imports that were under way when the last runner died.
         shutil.rmtree(stores.repositories.root / "quarantine", ignore_errors=True)
         core, guard = Core(stores), Guard(settings.egress_allow)
+        # An approved call is carried out here if its Edge has died.
+        host_workspaces(core)
         reactors = declared_in(modules_in("runners"), Reactor)
         toolbox = Toolbox(declared_in(modules_in("runners"), ExtraTool))
         duties = {

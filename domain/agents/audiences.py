@@ -1,6 +1,7 @@
 """Who can read something, as badges: whoever holds any one of an audience's badges belongs to it.
 
-A badge stands for anyone, for the organisation, for a rank in a project, or for one person.
+A badge stands for anyone, for the organisation, for a rank in a project, or for one person. An
+*outlet's* badge stands for whomever one workspace's network reaches, and no person holds it.
 """
 
 from collections.abc import Iterable
@@ -14,6 +15,8 @@ ANYONE: Audience = ("anyone",)
 MEMBERS: Audience = ("members",)
 NOBODY: Audience = ()
 
+# With an id after it, it is longer than any person's name.
+_OUTLET = "outlet-"
 _PROJECT_RANKS = (Rank.READER, Rank.WRITER, Rank.MAINTAINER)
 
 
@@ -23,6 +26,10 @@ def of_project(project_id: str, rank: Rank = Rank.READER) -> Audience:
 
 def of_people(people: Iterable[str]) -> Audience:
     return tuple(sorted(set(people)))
+
+
+def of_outlet(thread_id: str) -> Audience:
+    return (_OUTLET + thread_id,)
 
 
 def _up_to(project_id: str, rank: Rank) -> set[str]:
@@ -61,7 +68,7 @@ def people_in_all(access: Access, audiences: tuple[Audience, ...]) -> list[Perso
 
 
 def in_words(access: Access, audience: Audience) -> str:
-    names = [_name(access, badge) for badge in audience] or ["nobody"]
+    names = list(dict.fromkeys(_name(access, badge) for badge in audience)) or ["nobody"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
@@ -70,6 +77,8 @@ def _name(access: Access, badge: str) -> str:
     if is_role:
         who = "members" if role == "reader" else f"{role}s"
         return f"the {who} of {access.directory.projects[project_id].prefix}"
+    if badge.startswith(_OUTLET):
+        return "anyone whom a thread's workspace reaches over the internet"
     if (badge,) == MEMBERS:
         return f"the people of {access.organisation.name}"
     return access.directory.name_of(badge)

@@ -39,7 +39,7 @@ _HOLDERS = (
     ),
     Holder(PAGE_TEXT, "Pages", "The titles and blocks that you wrote, in every revision"),
     Holder(
-        AGENT_DATA, "Agent data", "Your agents' calls, steps and results, and notes on approvals"
+        AGENT_DATA, "Agent data", "Your agents' calls, results and threads, and notes on approvals"
     ),
     Holder(SKILL_TEXT, "Skills", "Observations, skills, shared ones too, and what awaits review"),
     Holder(REPO_TEXT, "Repository text", "Descriptions of repositories and of commit statuses"),

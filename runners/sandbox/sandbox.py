@@ -5,6 +5,7 @@ import json
 import signal
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from runners.sandbox import guest
@@ -122,8 +123,10 @@ class Process:
 
 
 class Sandbox:
-    def __init__(self, back_end: str, limits: Limits) -> None:
+    def __init__(self, back_end: str, limits: Limits, measured: Path) -> None:
         self.back_end = back_end
+        # Its /workspace on the host. Only ever measure that, and follow no link in it.
+        self.measured = measured
         self.limits = limits
         # Resolves to the reason, once the sandbox is ending.
         self.ended: asyncio.Future[str] = asyncio.get_running_loop().create_future()

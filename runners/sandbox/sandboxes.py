@@ -90,11 +90,11 @@ class Sandboxes:
         Python files, for `layout.python_command`.
         """
         assert self.back_end, "use the result of working()"
-        sandbox = Sandbox(self.back_end.name, limits)
         proxy = Proxy(self.guard, MAX_TRANSFER_BYTES)
         async with AsyncExitStack() as stack:
             own = await stack.enter_async_context(scratch.scratch_directory(self.directory))
             layout = self._layout(own, workspace, read_only or {}, programs)
+            sandbox = Sandbox(self.back_end.name, limits, workspace or own / "workspace")
             stack.callback(sandbox.hang_up)
             stack.callback(proxy.cut)
             for name, accept in (("commands", sandbox.accept), ("proxy", proxy.accept)):

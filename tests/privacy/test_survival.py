@@ -18,6 +18,7 @@ from tests.support.privacy import (
 )
 from tests.support.pulls import Team
 from tests.support.server import Server
+from tests.support.threads import Thread
 
 
 def test_an_older_snapshot_revives_nothing_that_was_erased(own_server, work, tmp_path):
@@ -26,8 +27,12 @@ def test_an_older_snapshot_revives_nothing_that_was_erased(own_server, work, tmp
     pull = Team(org, work).propose("topic")
     ada, bo = org.add("ada", "writer"), org.add("bo", "writer")
     kept, hers, his = (write_everywhere(person, pull) for person in (org.admin, ada, bo))
+    lasting, ended, erased_thread = Thread(org.admin), Thread(org.admin), Thread(ada)
+    for thread, marks in ((lasting, kept), (erased_thread, hers)):
+        thread.output_of(f"echo {marks['agent-data']} > note")
     assert own_server.myelin("backup", str(destination)).returncode == 0
 
+    org.admin.call("DELETE", ended.path)
     certificates = [erase(ada, scope) for scope in hers if scope != "account"]
     org.admin.post("/users/bo/deactivate")
     certificates.append(erase(org.admin, "account", user="bo"))
@@ -54,6 +59,12 @@ def test_an_older_snapshot_revives_nothing_that_was_erased(own_server, work, tmp
         assert admin.post("/audit/verification")["fault"] is None
         # What was waiting in the snapshot may have been approved and done since.
         assert admin.get("/gates")["items"] == []
+        assert (admin.get(ended.path)["status"], ada.get(erased_thread.path)["status"]) == (
+            "ended",
+            "ended",
+        )
+        lasting.person = admin
+        assert lasting.output_of("cat note").strip() == kept["agent-data"]
 
     places = (own_server.data, destination, copy.data)
     assert files_holding(erased, *places) == []

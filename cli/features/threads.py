@@ -1,0 +1,84 @@
+import sys
+from argparse import Namespace
+
+import msgspec
+
+from cli.connection import connect
+from cli.derived import add_verb, send
+from cli.layout import Group, Layout
+from cli.output import inert, print_json
+from cli.verbs import Verbs
+from domain.threads.operations import (
+    READ_HISTORY,
+    START_THREAD,
+    Conversation,
+    StartedThread,
+    Thread,
+    ThreadMessage,
+)
+
+THREAD_VERBS = Group("agent thread", "Keep a problem private with one of your agents")
+
+THREAD = Layout(
+    Thread, ("id", "agent", "messages", "ends_at", "name"), "Thread {id} has ended and is shredded"
+)
+THREAD_MESSAGE = Layout(ThreadMessage, (), "Sent message {number}")
+
+
+def add_verbs(verbs: Verbs) -> None:
+    add_verb(verbs, START_THREAD, _start)
+    add_verb(verbs, READ_HISTORY, _history)
+    ssh = verbs.add_client("agent thread ssh", "Open a shell in a thread's workspace", _ssh)
+    ssh.add_argument("thread", metavar="THREAD", help="The thread's id or ref")
+    ssh.add_argument("-t", "--tty", action="store_true", help="Give the command a terminal")
+    # With "*", it would match nothing at the first option, and be refused after it.
+    command = ssh.add_argument(
+        "command", metavar="COMMAND", nargs="+", help="Optional, after --: run this, as `ssh` would"
+    )
+    command.required = False
+
+
+def _start(arguments: Namespace) -> None:
+    response = send(connect(arguments), START_THREAD, arguments)
+    if getattr(arguments, "json", False):
+        return print_json(response)
+    thread = msgspec.json.decode(response, type=StartedThread)
+    lines = [
+        f"Started a private thread with {thread.agent}: {thread.id}",
+        f"It will be shredded on {thread.ends_at.astimezone():%Y-%m-%d at %H:%M}.",
+        "Its workspace reaches the internet, so the agent can send what is in the thread anywhere."
+        if thread.network
+        else "Its workspace has no network.",
+    ]
+    if thread.tools_given:
+        lines.append(f"To take part, the agent was given {', '.join(thread.tools_given)}.")
+    print(inert("\n".join(lines)))
+    return None
+
+
+def _history(arguments: Namespace) -> None:
+    response = send(connect(arguments), READ_HISTORY, arguments)
+    if getattr(arguments, "json", False):
+        return print_json(response)
+    conversation = msgspec.json.decode(response, type=Conversation)
+    if conversation.items:
+        print("\n\n".join(map(_transcript, conversation.items)))
+    else:
+        print("Nothing has been said yet", file=sys.stderr)
+    if cursor := conversation.next_cursor:
+        print(f"There are earlier ones: add --cursor {inert(cursor)}", file=sys.stderr)
+    return None
+
+
+def _transcript(message: ThreadMessage) -> str:
+    heading = f"{message.author}, {message.created_at.astimezone():%Y-%m-%d %H:%M}"
+    # Indented, so that a message cannot pass for another's heading.
+    return inert("\n".join([heading, *(f"  {line}" for line in message.body.splitlines())]))
+
+
+def _ssh(arguments: Namespace) -> None:
+    from client.shell import open_shell
+
+    # argparse would also drop a second `--`, which is the command's own.
+    command = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else arguments.command
+    sys.exit(open_shell(connect(arguments).client, arguments.thread, command or [], arguments.tty))
