@@ -9,8 +9,8 @@ import msgspec
 
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, send, show
-from cli.output import inert
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.attachments import ATTACHMENT_TOO_LARGE, MAX_ATTACHMENT_BYTES, AttachmentContent
 from domain.errors import Invalid, TooLarge
 

@@ -13,15 +13,9 @@ import msgspec
 
 from cli.index import load_index
 from cli.layout import Layout, full_name
+from client.terminal import inert
 from domain.discovery import declared_in
 from domain.operations import Command, Operation, Page
-
-# Control characters but tab and newline, and the marks that reorder text.
-_STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def inert(text: str) -> str:
-    return _STEERING.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
 
 
 def print_json(response: bytes) -> None:

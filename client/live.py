@@ -1,7 +1,7 @@
 """Reads live updates, and connects again by itself without losing or repeating any."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from urllib.parse import urlencode
 
@@ -15,7 +15,10 @@ LONGEST_PAUSE_SECONDS = 5
 
 
 def follow(
-    client: Client, topics: Sequence[str], after: int | None = None
+    client: Client,
+    topics: Sequence[str],
+    after: int | None = None,
+    on_break: Callable[[], object] = lambda: None,
 ) -> Iterator[Update | Position]:
     """Never ends, but raises a refusal, such as that of a revoked token or a hidden topic.
 
@@ -37,6 +40,7 @@ def follow(
                 if not (has_begun and error.is_passing):
                     raise
                 time.sleep(error.retry_after)
+            on_break()
             time.sleep(pause)
             pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
 

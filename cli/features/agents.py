@@ -7,8 +7,9 @@ import msgspec
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, add_worded_verbs, send
 from cli.layout import Group, Layout
-from cli.output import details, inert, print_json
+from cli.output import details, print_json
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.agents.operations import CREATE_AGENT, EDIT_AGENT, Agent
 from domain.agents.run_operations import Run, RunToken, StartRun
 from domain.gates.operations import APPROVE_GATE, REJECT_GATE, SHOW_GATE, Gate

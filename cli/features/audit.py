@@ -11,8 +11,9 @@ import msgspec
 
 from cli.connection import connect
 from cli.layout import Group, Layout
-from cli.output import ProgressLine, details, inert, print_json, print_result, print_table
+from cli.output import ProgressLine, details, print_json, print_result, print_table
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.audit.chain import SignedCheckpoint, Verdict
 from domain.audit.exports import as_lines, read_checkpoint, verify_export, written_lines
 from domain.audit.operations import (

@@ -10,13 +10,14 @@ from urllib.parse import urlencode, urlsplit
 
 from cli.connection import asked_edge, asked_profile, choose_profile, connect, token_in_environment
 from cli.layout import Group
-from cli.output import inert, print_result
+from cli.output import print_result
 from cli.secrets import read_secret
 from cli.verbs import Verbs
 from client import git_helper
 from client.api import ApiError, Client
 from client.credentials import forget_token, load_token, save_token, whereabouts
 from client.profiles import Config, Profile, editing_config, read_config
+from client.terminal import inert
 from domain.errors import Invalid, Refusal, Unauthenticated
 from domain.logins.model import APPROVAL_PATH, COLLECT_WITHIN, challenge_of, code_of
 from domain.people.operations import WHO_AM_I

@@ -5,8 +5,9 @@ import msgspec
 from cli.connection import connect
 from cli.derived import add_verb, add_worded_verbs, send
 from cli.layout import Group, Layout
-from cli.output import details, inert, print_json
+from cli.output import details, print_json
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.automations.operations import (
     CREATE_AUTOMATION,
     SHOW_AUTOMATION,

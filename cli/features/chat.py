@@ -9,8 +9,9 @@ from cli.attachments import add_download_verb, read_attachment
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, add_worded_verbs, run_operation, send
 from cli.layout import Group, Layout
-from cli.output import inert, print_json
+from cli.output import print_json
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.chat import message_operations as operations
 from domain.chat import views
 

@@ -13,10 +13,11 @@ import msgspec
 from cli.connection import connect
 from cli.derived import add_verb, add_worded_verbs, run_operation, send
 from cli.layout import Group, Layout
-from cli.output import details, inert, print_json, print_result
+from cli.output import details, print_json, print_result
 from cli.verbs import Verbs
 from client.api import Client
 from client.live import follow
+from client.terminal import inert
 from domain.ci import operations, setting_operations
 from domain.ci.logs import ESCAPES
 from domain.ci.operations import READ_LOG, VIEW_RUN, NameRun, ReadLog

@@ -8,9 +8,10 @@ import msgspec
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, add_worded_verbs, run_operation, send
 from cli.layout import Group, Layout
-from cli.output import details, inert, print_json
+from cli.output import details, print_json
 from cli.secrets import read_secret
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.connections import operations
 from domain.connections.operations import Action, Connection
 from domain.errors import Refusal

@@ -14,9 +14,10 @@ import msgspec
 
 from cli.connection import Connection, connect
 from cli.derived import add_verb, required_project, send
-from cli.output import ProgressLine, inert, print_result
+from cli.output import ProgressLine, print_result
 from cli.verbs import Verbs
 from client.api import ApiError
+from client.terminal import inert
 from domain.errors import Invalid, TooLarge
 from domain.imports import operations
 from domain.imports.exporting import ExportFile, ExportFormat

@@ -8,8 +8,9 @@ from cli.attachments import add_download_verb, read_attachment
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, run_operation, send
 from cli.layout import Group, Layout
-from cli.output import details, inert, print_json
+from cli.output import details, print_json
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.issues import views
 from domain.issues import vocabulary_operations as terms
 from domain.issues.attachment_operations import ADD_ATTACHMENT, READ_ATTACHMENT

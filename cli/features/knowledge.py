@@ -9,8 +9,9 @@ import msgspec
 from cli.connection import active_project, connect
 from cli.derived import AnyOperation, add_verb, add_worded_verbs, send
 from cli.layout import Group, Layout
-from cli.output import details, inert, print_json, print_output, print_table
+from cli.output import details, print_json, print_output, print_table
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.knowledge import operations, views
 from domain.operations import Page
 from domain.projects.operations import LIST_PROJECTS, ListProjects

@@ -4,9 +4,9 @@ from argparse import Namespace
 import msgspec
 
 from cli.connection import connect
-from cli.output import inert
 from cli.verbs import Verbs
 from client.live import follow
+from client.terminal import inert
 from domain.live.updates import Update
 
 

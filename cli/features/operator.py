@@ -11,8 +11,9 @@ import msgspec
 
 from cli.layout import Group
 from cli.operator import add_operator_verb
-from cli.output import inert, print_json, print_table
+from cli.output import print_json, print_table
 from cli.verbs import Verbs
+from client.terminal import inert
 
 DEFAULT_PORT = 7420
 

@@ -11,8 +11,9 @@ import msgspec
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, send
 from cli.layout import Group, Layout
-from cli.output import inert, print_json, print_result
+from cli.output import print_json, print_result
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.errors import Invalid, Refusal
 from domain.privacy import operations
 from domain.privacy.certificates import Certificate

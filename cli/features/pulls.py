@@ -12,8 +12,9 @@ import msgspec
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, add_worded_verbs, run_operation, send, show
 from cli.layout import Group, Layout
-from cli.output import details, inert, print_json
+from cli.output import details, print_json
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.checks.operations import Status
 from domain.pulls import merge_operations, operations, review_operations
 from domain.pulls.events import Method, Verdict

@@ -9,9 +9,9 @@ import msgspec
 from cli.connection import connect
 from cli.derived import add_verb, send, show
 from cli.layout import Group, Layout
-from cli.output import inert
 from cli.secrets import read_secret
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.remotes.operations import (
     ADD_MIRROR,
     IMPORT_REPO,

@@ -12,12 +12,13 @@ import msgspec
 from cli.connection import asked_edge, choose_profile, connect, token_in_environment
 from cli.derived import AnyOperation, add_verb, add_worded_verbs, send
 from cli.layout import Group, Layout
-from cli.output import inert, print_json, print_result
+from cli.output import print_json, print_result
 from cli.verbs import Verbs
 from client.api import ApiError
 from client.profiles import read_config
 from client.skills import spool
 from client.skills.directory import Synced, changes_a_file, sync
+from client.terminal import inert
 from domain.errors import Invalid, Refusal
 from domain.skills import operations
 from domain.skills.operations import Candidate, Drawing, PendingReview, Recorded, SharedSkill, Skill

@@ -6,8 +6,9 @@ import msgspec
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, send
 from cli.layout import Group
-from cli.output import details, inert, print_json
+from cli.output import details, print_json
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.sla import operations
 from domain.sla.views import SlaPolicy, SlaTargets
 

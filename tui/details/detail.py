@@ -1,0 +1,77 @@
+"""A screen about one object, which redraws as that changes."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from typing import ClassVar
+
+from rich.text import Text
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.screen import Screen
+from textual.widgets import Footer, Input, Static, TextArea
+
+from client.api import ApiError
+from domain.errors import Refusal
+from tui.dialogs import Ask
+from tui.edge import Edge
+from tui.text import line, plain
+
+
+class Detail(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss", "Back"),
+        Binding("j", "scroll(1)", show=False),
+        Binding("k", "scroll(-1)", show=False),
+    ]
+    # News of this topic redraws it.
+    topic = ""
+    # Whether it keeps to its end as it grows, as a log or a conversation does.
+    follows_end = False
+
+    def __init__(self, edge: Edge, name: str) -> None:
+        """The name is the last part of the object's ref."""
+        super().__init__()
+        self.edge, self.about = edge, name
+
+    def compose(self) -> ComposeResult:
+        yield Static(line(self.about), id="heading")
+        with VerticalScroll():
+            yield Static(plain("Loading…", "dim"), id="body")
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.query_one(VerticalScroll).anchor(self.follows_end)
+        self.reload()
+
+    async def draw(self) -> tuple[str, Iterable[Text]]:
+        """Its heading, and its paragraphs."""
+        raise NotImplementedError
+
+    @work(exclusive=True)
+    async def reload(self) -> None:
+        try:
+            title, parts = await self.draw()
+        except (ApiError, Refusal) as refusal:
+            if isinstance(refusal, ApiError) and refusal.is_passing:
+                return
+            # What may no longer be seen does not stay on the screen.
+            title, parts = self.about, [plain(refusal, "red")]
+        self.query_one("#heading", Static).update(line(title))
+        self.query_one("#body", Static).update(Text("\n").join(parts))
+        self.refresh_bindings()
+
+    def ask(
+        self,
+        question: str,
+        verb: str,
+        act: Callable[[str], Awaitable[object]],
+        field: Input | TextArea | None = None,
+    ) -> None:
+        self.app.push_screen(Ask(question, verb, act, field), self._after_asking)
+
+    def _after_asking(self, _: bool | None) -> None:
+        self.reload()
+
+    def action_scroll(self, lines: int) -> None:
+        self.query_one(VerticalScroll).scroll_relative(y=lines, animate=False)
