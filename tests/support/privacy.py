@@ -2,8 +2,10 @@
 
 import gzip
 import json
+import os
 import secrets
 from base64 import b64encode
+from pathlib import Path
 
 from tests.support import knowledge
 from tests.support.agents import Agent
@@ -118,7 +120,10 @@ def all_that_is_served(person):
 
 def files_holding(text, *directories):
     found = []
-    for path in (path for each in directories for path in each.rglob("*") if path.is_file()):
+    # Unlike rglob, this passes over a directory that is removed meanwhile.
+    walked = (level for each in directories for level in os.walk(each))
+    paths = (Path(parent, name) for parent, _, names in walked for name in names)
+    for path in filter(Path.is_file, paths):
         try:
             content = path.read_bytes()
         except FileNotFoundError:
