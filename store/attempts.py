@@ -2,11 +2,8 @@
 
 import time
 from collections import OrderedDict
-from contextlib import suppress
 
-from redis import RedisError
-
-from store.valkey import briefly
+from store.exchanges import if_it_answers
 
 WINDOW_SECONDS = 15 * 60
 
@@ -18,11 +15,10 @@ async def count(valkey_url: str | None, key: str) -> int:
     """Adds an attempt, and says how many the key has had in its window."""
     here, shared = _count_here(key), 0
     if valkey_url:
-        with suppress(RedisError, OSError):
-            async with briefly(valkey_url) as valkey, valkey.pipeline() as transaction:
-                transaction.set(key, 0, ex=WINDOW_SECONDS, nx=True)
-                transaction.incr(key)
-                _, shared = await transaction.execute()
+        async with if_it_answers(valkey_url) as valkey, valkey.pipeline() as transaction:
+            transaction.set(key, 0, ex=WINDOW_SECONDS, nx=True)
+            transaction.incr(key)
+            _, shared = await transaction.execute()
     return max(here, shared)
 
 
@@ -30,9 +26,8 @@ async def forget(valkey_url: str | None, *keys: str) -> None:
     for key in keys:
         _counted.pop(key, None)
     if valkey_url:
-        with suppress(RedisError, OSError):
-            async with briefly(valkey_url) as valkey:
-                await valkey.delete(*keys)
+        async with if_it_answers(valkey_url) as valkey:
+            await valkey.delete(*keys)
 
 
 def _count_here(key: str) -> int:

@@ -37,12 +37,6 @@ class SharedCounts:
         return dict(zip(amounts, totals, strict=True))
 
 
-def briefly(url: str) -> Redis:
-    """A client for one exchange, which gives up soon."""
-    valkey: Redis = Redis.from_url(url, socket_connect_timeout=0.5, socket_timeout=0.5)
-    return valkey
-
-
 async def ping(url: str) -> bool:
     async with Redis.from_url(url, socket_connect_timeout=1, socket_timeout=1) as client:
         return bool(await client.execute_command("PING"))  # type: ignore[no-untyped-call]

@@ -6,15 +6,16 @@ Whoever holds the lock of something that has been started knows that its last se
 import asyncio
 import traceback
 from collections import Counter
-from collections.abc import Awaitable, Callable
 
 import structlog
 
 from commands.core import Core
 from domain.outbox import OUTBOX, Parcel
 from runners.egress import Guard
+from runners.outside.actions import send_action
+from runners.outside.webhooks import deliver
 from store import duties, news
-from store.bell import sleep_until
+from store.bell import HEARTBEAT_SECONDS, sleep_until
 from store.database import Reader
 from store.folds import Folds
 
@@ -23,7 +24,8 @@ AT_ONCE = 16
 PAUSE_SECONDS = 1
 
 Due = tuple[str, Parcel, str]
-Send = Callable[[Core, Guard, str, str], Awaitable[None]]
+
+_SENDERS = {"action": send_action, "delivery": deliver}
 
 logger = structlog.get_logger()
 
@@ -42,7 +44,7 @@ async def run_courier(core: Core, guard: Guard) -> None:
                 if has_room and await duties.claim(locks, " ".join(due)):
                     busy[due[:2]] += 1
                     sending[due] = tasks.create_task(_send(core, guard, *due))
-            await sleep_until(ring, 0.05 if sending else 60)
+            await sleep_until(ring, 0.25 if sending else HEARTBEAT_SECONDS)
 
 
 async def _all_due(database: Reader, folds: Folds) -> list[Due]:
@@ -54,17 +56,9 @@ async def _all_due(database: Reader, folds: Folds) -> list[Due]:
     return due
 
 
-def _sender_of(kind: Parcel) -> Send:
-    # Most installations send nothing, and need not load an HTTP and a mail client.
-    from runners.outside.actions import send_action
-    from runners.outside.webhooks import deliver
-
-    return send_action if kind == "action" else deliver
-
-
 async def _send(core: Core, guard: Guard, org: str, kind: Parcel, identity: str) -> None:
     try:
-        await _sender_of(kind)(core, guard, org, identity)
+        await _SENDERS[kind](core, guard, org, identity)
     except Exception as error:
         # Without its message, which may quote a secret.
         where = "".join(traceback.format_tb(error.__traceback__))
