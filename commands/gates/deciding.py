@@ -91,7 +91,7 @@ async def reject(tx: Transaction, _: object, request: RejectGate) -> str:
 
 @decides(CLOSE_GATE, present=as_it_is)
 async def close(tx: Transaction, _: object, request: CloseGate) -> None:
-    await close_gate(tx, request.gate, request.status, request.reason)
+    await close_gate(tx, request.gate, request.status, request.reason, failure=request.failure)
 
 
 @after_restore

@@ -106,12 +106,17 @@ async def approve_gate(
 
 
 async def close_gate(
-    tx: Transaction, identity: str, status: Closing, why: str = "", note: Sealed | None = None
+    tx: Transaction,
+    identity: str,
+    status: Closing,
+    why: str = "",
+    note: Sealed | None = None,
+    failure: Sealed | None = None,
 ) -> None:
     """Does nothing to one that is closed. `why` is not sealed, so it must be Myelin's own words."""
     gate = await tx.load(GATE, identity)
     if gate and gate.is_open:
-        await _change(tx, gate, GateClosed(status, why, note))
+        await _change(tx, gate, GateClosed(status, why, note, failure))
 
 
 async def _change(tx: Transaction, before: GateState, event: GateApproved | GateClosed) -> None:

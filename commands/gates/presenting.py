@@ -65,6 +65,15 @@ async def open_card(session: Session, gate: GateState) -> tuple[Card, list[str]]
     return replace(card, input=card.input | edits), list(edits)
 
 
+async def outcome_of(session: Session, gate: GateState) -> str:
+    if gate.status != "failed":
+        return gate.reason
+    # A refusal may also quote the approver's edits, which have a key of their own.
+    if (await open_card(session, gate))[0] is ERASED_CARD:
+        return ERASED_TEXT
+    return await open_text(session, gate, gate.failure)
+
+
 def path_of(gate: GateState) -> str:
     return f"/gates/{gate.id}"
 
@@ -91,7 +100,7 @@ async def show_gate(session: Session, gate: GateState) -> Gate:
         decided_by=gate.decided_by and name_of(gate.decided_by),
         decided_at=gate.decided_at,
         note=await open_text(session, gate, gate.note),
-        outcome=gate.reason,
+        outcome=await outcome_of(session, gate),
     )
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from commands.agents.lifecycle import session_for_run
 from commands.gates.deciding import carry_out
-from commands.gates.presenting import open_card, open_text, path_of
+from commands.gates.presenting import open_card, open_text, outcome_of, path_of
 from commands.handlers import answers
 from commands.session import Session
 from commands.tools.effects import describe_effect
@@ -150,7 +150,7 @@ async def answer_for(session: Session, gate: GateState, key: str) -> Called:
         case "expired":
             words = "Nobody approved this in time, so it was not done."
         case "failed":
-            words = f"This was approved, but could not be done. {gate.reason}"
+            words = f"This was approved, but could not be done. {await outcome_of(session, gate)}"
         case _:
             words = f"This was withdrawn, and not done: {gate.reason}."
     return Called(gate.status, gate=gate.name, message=words)

@@ -16,11 +16,12 @@ from domain.agents.audiences import in_words, is_within, people_in_all
 from domain.agents.authority import RunCredential
 from domain.agents.runs import Audience, Reading
 from domain.errors import Conflict, Forbidden, RateLimited, Refusal, Unavailable
-from domain.gates.model import Card, GateState
+from domain.gates.model import GATE, Card, GateState
 from domain.gates.operations import CLOSE_GATE, CloseGate
 from domain.hosted.model import HOSTED
 from domain.inputs import Input, parse_input
 from domain.operations import Command
+from domain.sealed import Sealed
 from domain.tools.arguments import parse_arguments
 from domain.tools.catalogue import TOOLS, Declared, find_tool
 from domain.tools.operations import ASK_APPROVAL, AskApproval
@@ -131,13 +132,22 @@ async def _make_the_call(operator: Session, gate: GateState) -> None:
     await core.execute(session, command, request, gate.id)
 
 
+async def _seal_like_card(session: Session, gate: GateState, refusal: Refusal) -> Sealed | None:
+    """Here and not in the command, whose receipt would keep a fingerprint of the open text."""
+    position = session.snapshot.standing.access_position
+    key = await session.stores.keyring.get(session.org, gate.opened.card.key, position)
+    return key.seal(str(refusal), GATE.stream(gate.id)) if key else None
+
+
 async def _carry_out(operator: Session, gate: GateState) -> None:
     try:
         await _make_the_call(operator, gate)
     except (Unavailable, RateLimited):
         raise
     except Refusal as refusal:
-        ending = CloseGate(gate.id, "failed", str(refusal))
+        ending = CloseGate(
+            gate.id, "failed", failure=await _seal_like_card(operator, gate, refusal)
+        )
     else:
         # The writer has closed it, unless a twin of the call got through first with no gate.
         ending = CloseGate(gate.id, "done")

@@ -59,6 +59,8 @@ class GateClosed(Event, frozen=True, tag="agent.gate.closed"):
     # In Myelin's words. A rejecter's own are the note.
     reason: str = ""
     note: Sealed | None = None
+    # What refused an approved effect. It may quote the card, so it has the card's key.
+    failure: Sealed | None = None
 
 
 class GateState(Struct, frozen=True):
@@ -71,6 +73,7 @@ class GateState(Struct, frozen=True):
     edits: Sealed | None = None
     note: Sealed | None = None
     reason: str = ""
+    failure: Sealed | None = None
 
     @property
     def id(self) -> str:
@@ -96,7 +99,7 @@ def evolve(gate: GateState | None, event: GateEvent, record: Record) -> GateStat
         gate = replace(gate, decided_by=record.actor, decided_at=record.at, note=event.note)
     if isinstance(event, GateApproved):
         return replace(gate, status="approved", edits=event.edits)
-    return replace(gate, status=event.status, reason=event.reason)
+    return replace(gate, status=event.status, reason=event.reason, failure=event.failure)
 
 
 GATE = StreamKind[GateState | None]("gate", GateEvent, None, evolve)

@@ -10,6 +10,7 @@ from domain.gates.model import Closing, GateStatus
 from domain.inputs import Input, Locator, NumberCursor, about
 from domain.operations import Command, Page, Query, Route
 from domain.roles import Capability, Rank
+from domain.sealed import Sealed
 
 # Each gate says who may see it and who may decide it.
 READ_GATES = Capability("gate.read", Rank.MEMBER)
@@ -66,6 +67,7 @@ class ListGates(Input, frozen=True):
 class CloseGate(NameGate, frozen=True):
     status: Closing
     reason: str = ""
+    failure: Sealed | None = None
 
 
 APPROVE_GATE = Command(

@@ -4,6 +4,7 @@ import pytest
 
 from domain.tools.catalogue import TOOLS
 from tests.support.agents import Agent, cards_of
+from tests.support.privacy import erase
 
 PUBLICLY = ("git.write_file", {"repo": "open", "path": "n.txt", "text": "n", "new_branch": "n"})
 IN_DX = ("issues.create", {"project": "DX", "title": "Notes"})
@@ -109,3 +110,7 @@ def test_a_confidential_issue_takes_its_own_words_and_is_not_widened_unasked(org
         "failed",
         "It would now be seen by the members of DX",
     )
+    # A refusal may quote the call, so it goes with the call.
+    assert "would now be seen" not in str(org.admin.every("/audit/entries", event="agent.gate"))
+    erase(ana, "agent-data")
+    assert ana.get(f"/gates/{gate}")["outcome"] == "[erased]"
