@@ -4,6 +4,7 @@ import msgspec
 
 from commands import repos
 from commands.handlers import answers, as_it_is, decides
+from commands.restores import after_restore
 from commands.session import Session
 from commands.transaction import Transaction
 from domain.errors import Conflict, NotFound
@@ -163,6 +164,22 @@ async def sync_mirrors(tx: Transaction, repo: Repo, _: ViewRepo) -> RepoMirrors:
 async def record_attempt(tx: Transaction, repo: Repo, request: RecordAttempt) -> None:
     if request.mirror in (await tx.load(REMOTES, repo.id)).mirrors:
         await _append(tx, repo, model.MirrorAttempted(request.mirror, request.attempt))
+
+
+@after_restore
+async def interrupt_transfers(session: Session) -> None:
+    """A mirror may be ahead, or removed by now. A push would take its newer refs away."""
+    why = "A restore from a backup paused this mirror, which may be ahead. Sync it to go on"
+    for repo in session.access.directory.repos:
+        remotes = await session.snapshot.load(REMOTES, repo.id)
+        for mirror in remotes.mirrors.values():
+            pause = model.Attempt(0, mirror.requests, why, pauses=True)
+            await session.core.execute(
+                session, RECORD_ATTEMPT, RecordAttempt(repo.id, mirror.id, pause)
+            )
+        if (job := remotes.imported) and job.status == "running":
+            end = FinishImport(repo.id, job.id, "failed", "A restore from a backup interrupted it")
+            await session.core.execute(session, FINISH_IMPORT, end)
 
 
 @answers(LIST_MIRRORS)

@@ -14,7 +14,9 @@ from commands.pulls.landing import (
     plan_landing,
     require_right_to_merge,
 )
+from commands.pulls.queue import waiting_pulls
 from commands.pulls.records import change_pull, find_pull, open_text, pull_name
+from commands.restores import after_restore
 from commands.session import Session
 from commands.transaction import Transaction
 from domain.access import Access
@@ -38,6 +40,7 @@ from domain.pulls.readiness import Analysis, Team, check_blockers, requirements_
 from domain.pulls.summary import Summary
 from domain.repos.model import Repo
 from domain.roles import Rank
+from domain.sealed import ERASED_TEXT
 
 # Stands for the gate that let an agent's merge into the queue, and was spent on that.
 QUEUED = "queued"
@@ -93,6 +96,8 @@ async def _build(
 ) -> Built:
     assert pull.wish
     message = await open_text(session, pull, pull.wish.message)
+    if message == ERASED_TEXT:
+        message = ""  # So the commit gets the usual one.
     order = Order(pull, analysis, onto, pull.wish.method, message, pull.wish.by)
     return await build(session, repo, order)
 
@@ -154,3 +159,14 @@ async def add_candidate(tx: Transaction, repo: Repo, made: tuple[BuildCandidate,
 async def give_up(tx: Transaction, repo: Repo, step: GiveUp) -> None:
     _require_same_wish(await find_pull(tx, repo, step.number), step)
     await change_pull(tx, repo, step.number, MergeCancelled(step.reason))
+
+
+@after_restore
+async def call_off_merges(session: Session) -> None:
+    """Each may have been carried out, or cancelled, since."""
+    for repo in session.access.directory.repos:
+        for pull, wish in await waiting_pulls(session, repo):
+            why = "A restore from a backup interrupted it"
+            await session.core.execute(
+                session, GIVE_UP, GiveUp(repo.id, pull.summary.number, wish, why)
+            )

@@ -12,7 +12,7 @@ from domain.events import Event, Record, StreamKind
 from domain.sealed import Sealed
 
 ImportStatus = Literal["running", "succeeded", "failed"]
-MirrorStatus = Literal["pending", "synced", "failed"]
+MirrorStatus = Literal["pending", "synced", "failed", "paused"]
 
 MAX_MIRRORS = 10
 FIRST_PAUSE = timedelta(seconds=5)
@@ -38,6 +38,8 @@ class Attempt(msgspec.Struct, frozen=True):
     git_version: int
     requests: int
     error: str | None = None
+    # Nothing more is pushed until someone asks for it.
+    pauses: bool = False
 
 
 class MirrorState(msgspec.Struct, frozen=True):
@@ -53,6 +55,8 @@ class MirrorState(msgspec.Struct, frozen=True):
 
     def status(self, git_version: int) -> MirrorStatus:
         last = self.last
+        if last and last.pauses and last.requests == self.requests:
+            return "paused"
         if last is None or last.git_version < git_version or last.requests < self.requests:
             return "pending"
         return "failed" if last.error else "synced"
@@ -141,7 +145,7 @@ def _evolve_mirrors(
                 last=attempt,
                 attempted_at=record.at,
                 synced_at=mirror.synced_at if attempt.error else record.at,
-                failures=mirror.failures + 1 if attempt.error else 0,
+                failures=mirror.failures + 1 if attempt.error and not attempt.pauses else 0,
             )
     return mirrors
 

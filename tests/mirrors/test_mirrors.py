@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from commands.remotes import interrupt_transfers
 from domain.remotes.model import Attempt, MirrorState, Remote
 from runners.remotes.peer import shared
 from tests.support.forge import PASSWORD, USER
@@ -118,3 +119,24 @@ def test_managing_mirrors_in_a_browser(org, admin, remote, far, work, browse):
     assert settled(admin)["status"] == "synced"
     page.get_by_role("button", name="Remove").click()
     eventually(lambda: admin.get(MIRRORS)["items"] == [])
+
+
+def test_a_restore_pauses_a_mirror_which_may_be_ahead(org, admin, remote, private, work):
+    work.git("push", remote, "main")
+    admin.post(MIRRORS, url=private.url, username=USER, password=PASSWORD)
+    settled(admin)
+    private.git("tag", "since-the-snapshot", "main")
+
+    async def restore(core):
+        await interrupt_transfers(await core.operate(org.id))
+
+    org.server.with_core(restore)
+    newest = work.commit({"a": "a"})
+    work.git("push", remote, "main")
+    paused = settled(admin)
+    assert (paused["status"], paused["retry_at"]) == ("paused", None)
+    assert private.git("tag") == "since-the-snapshot"
+
+    admin.post("/repos/platform%2Fapi/mirror-syncs")
+    assert settled(admin)["status"] == "synced"
+    assert private.git("rev-parse", "main") == newest

@@ -30,6 +30,8 @@ def test_an_older_snapshot_revives_nothing_that_was_erased(own_server, work, tmp
     lasting, ended, erased_thread = Thread(org.admin), Thread(org.admin), Thread(ada)
     for thread, marks in ((lasting, kept), (erased_thread, hers)):
         thread.output_of(f"echo {marks['agent-data']} > note")
+    pull.team.rule(checks=["ci"])
+    assert pull.merge(when_ready=True)["pending_merge"]
     assert own_server.myelin("backup", str(destination)).returncode == 0
 
     org.admin.call("DELETE", ended.path)
@@ -65,6 +67,7 @@ def test_an_older_snapshot_revives_nothing_that_was_erased(own_server, work, tmp
         )
         lasting.person = admin
         assert lasting.output_of("cat note").strip() == kept["agent-data"]
+        assert pull.view(admin)["pending_merge"] is None
 
     places = (own_server.data, destination, copy.data)
     assert files_holding(erased, *places) == []

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from runners import merges
+from tests.support.privacy import erase
 from tests.support.server import eventually
 
 
@@ -35,6 +36,14 @@ def test_merge_when_ready_waits_for_reviews_and_for_every_check(team):
     assert pull.wait_until_merged()["merged_by"] == "author"
     team.main()
     assert team.work.git("log", "-1", "--format=%cn %B") == "author As I wrote it"
+
+    pull = team.propose("other")
+    pull.merge(when_ready=True, method="squash", message="Erased while it waits")
+    erase(team.author, "git-pull-request-text")
+    pull.approve()
+    pull.wait_until_merged()
+    team.main()
+    assert team.work.git("log", "-1", "--format=%s") == "Add other (#2)"
 
 
 def test_a_wish_ends_with_anothers_push_or_its_makers_rights(team):
