@@ -54,6 +54,8 @@ class Taken(msgspec.Struct):
 def back_up(settings: Settings, root: Path, keep: int | None, progress: Progress) -> Taken:
     if root.is_relative_to(settings.data_dir):
         raise SetupError("A backup must be outside the data directory")
+    if blocker := next((path for path in (root, *root.parents) if path.is_file()), None):
+        raise SetupError(f"{blocker} is not a directory")
     make_directory(root)
     destination = Destination(root)
     with destination.locked(to_write=True):
@@ -95,11 +97,15 @@ class _Backup:
             raise SetupError("There is nothing to back up before the first `myelin up`")
         destination.claim(identity[0])
         destination.sweep_drafts()
+        mirror = Mirror(str(destination.root), identity[0])
+        # First, so that a backup which then fails has still caught up with every erasure.
+        with mirror.locked() as shelf:
+            key_mirrors.merge_markers(keyring_shelf(self._settings), shelf)
         name = self._new_name()
         draft = destination.snapshots / f"{DRAFT_PREFIX}{name}"
         make_directory(draft)
         try:
-            manifest, keys_left_out = self._fill(draft, *identity)
+            manifest, keys_left_out = self._fill(draft, mirror, identity[1])
             draft.rename(destination.snapshots / name)
         except BaseException:
             shutil.rmtree(draft, ignore_errors=True)
@@ -121,7 +127,7 @@ class _Backup:
             time.sleep(0.1)
         return name
 
-    def _fill(self, draft: Path, installation: str, check: bytes) -> tuple[Manifest, int]:
+    def _fill(self, draft: Path, mirror: Mirror, check: bytes) -> tuple[Manifest, int]:
         connection, held = self._connection, self._destination.blobs.sizes()
         # So no blob that the snapshot names is deleted before it is copied.
         duties.occupy(connection, SWEEPER)
@@ -140,11 +146,11 @@ class _Backup:
         connection.execute("SELECT 'the sweeper is still held off'")
         with replacing(draft / BLOB_LIST) as file:
             file.write(gzip.compress("".join(f"{name}\n" for name in self._blobs).encode()))
-        keys_left_out = self._merge_keys(Mirror(str(self._destination.root), installation))
+        keys_left_out = self._merge_keys(mirror)
 
         files = {path.name: digest_of(path) for path in draft.iterdir()}
         manifest = Manifest(
-            FORMAT, installation, check, created_at, migrations, heads, tables, files
+            FORMAT, mirror.installation, check, created_at, migrations, heads, tables, files
         )
         with replacing(draft / MANIFEST) as file:
             file.write(msgspec.json.format(msgspec.json.encode(manifest)))

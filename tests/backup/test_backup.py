@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.git import WorkTree
 from tests.support.people import Organisation, Person
+from tests.support.privacy import erase
 from tests.support.server import MYELIN, Server, eventually
 
 
@@ -99,12 +100,19 @@ def test_a_backup_taken_among_writes_restores_whole_after_a_killed_restore(
 
 
 def test_a_failed_backup_spoils_nothing_and_the_next_copies_only_what_is_new(
-    source, work, remote, tmp_path
+    source, admin, work, remote, tmp_path
 ):
     push_noise(work, remote, seed=2)
+    admin.post("/projects/DX/issues", title="Erased while the backup is out of reach")
     destination = tmp_path / "backups"
     first = back_up(source, destination)
+    away = destination.rename(tmp_path / "unmounted")
+    statement = erase(admin, "issue-text")["statement"]
+    assert statement["unreached_backups"] == [str(destination)]
+    away.rename(destination)
+    (key,) = destination.rglob(f"{statement['erased'][0]['keys_destroyed'][0]}.key")
     before = contents(destination)
+    del before[key]
     push_noise(work, remote, seed=3)
 
     def with_little_room():
@@ -115,7 +123,10 @@ def test_a_failed_backup_spoils_nothing_and_the_next_copies_only_what_is_new(
         command, env=source.environment, preexec_fn=with_little_room, capture_output=True, text=True
     )
     assert (full.returncode, "earlier ones are whole" in full.stderr) == (1, True)
-    assert contents(destination) == before
+    after = contents(destination)
+    assert {
+        path: after[path] for path in after if path in before or path.suffix != ".erased"
+    } == before
 
     with subprocess.Popen(command, env=source.environment, stderr=subprocess.PIPE) as killed:
         killed.stderr.readline()
@@ -137,6 +148,7 @@ def test_what_is_not_this_installations_whole_backup_is_refused(source, server, 
     destination.mkdir()
     (destination / "photo.jpg").touch()
     assert "neither empty nor" in source.myelin("backup", str(destination)).stderr
+    assert "not a directory" in source.myelin("backup", str(destination / "photo.jpg")).stderr
     assert "no complete Myelin backup" in target.myelin("restore", str(destination)).stderr
 
     shutil.rmtree(destination)
