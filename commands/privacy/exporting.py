@@ -15,7 +15,7 @@ from domain.events import Record
 from domain.operations import Page
 from domain.privacy.holders import HOLDERS, Holder
 from domain.privacy.operations import EXPORT_MINE, ExportMine
-from domain.sealed import KEYS, SEALED_JSON, SEALED_TEXT, Sealed
+from domain.sealed import ERASED_TEXT, KEYS, SEALED_JSON, SEALED_TEXT, Sealed
 from store.blobs import MissingBlob
 from store.sealed_events import read_concerning
 
@@ -59,7 +59,7 @@ def _account(session: Session) -> Item:
 class _Opener:
     def __init__(self, session: Session, holders: dict[str, Holder]) -> None:
         self._session = session
-        # By the ids of the person's own keys. No other is ever used here.
+        # By the ids of the person's own keys. No other opens anything here.
         self.holders = holders
         self.opened_bytes = 0
 
@@ -94,11 +94,18 @@ class _Opener:
 
     async def _text(self, sealed: Sealed, field: str, stream: str) -> str:
         holder = self.holders.get(sealed.root_key)
-        if holder is None or field in ("secret", *holder.secret_fields):
+        if holder is None:
+            return ERASED_TEXT if await self._is_erased(sealed) else SEALED_TEXT
+        if field in ("secret", *holder.secret_fields):
             return SEALED_TEXT
         text = await self._session.snapshot.open(sealed, holder.sealed_to(stream))
         self.opened_bytes += len(text)
         return text
+
+    async def _is_erased(self, sealed: Sealed) -> bool:
+        session = self._session
+        position = session.snapshot.standing.access_position
+        return await session.stores.keyring.get(session.org, sealed.key, position) is None
 
     async def _file(self, fields: Item, stream: str) -> str | None:
         name, secret = _sealed(fields["name"]), _sealed(fields["secret"])

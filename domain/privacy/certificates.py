@@ -16,11 +16,11 @@ _ALWAYS_OUTSIDE = (
     "The log's record of who did what and when, of what a text linked to or mentioned, and of "
     "reactions",
     "Names: of the person as the log recorded them, and of projects, repositories, branches, "
-    "rooms, labels, milestones and agents",
+    "rooms, labels, milestones, checks, agents and connections, and other servers' addresses",
     "What others wrote, also where it quotes the erased text",
     "Records of what an agent read or asked to write, which go with its own person's agent-data",
-    "Copies that left Myelin: e-mail, exports, mirrors, browsers, and what was sent to a model's "
-    "provider or an agent's client",
+    "Copies that left Myelin: e-mail, exports, mirrors, browsers, files of skills, and what was "
+    "sent to a webhook, a connection, a model's provider or an agent's client",
     "Copies of a keyring that Myelin did not make",
     "Free space on disks and in memory, which is not overwritten",
 )

@@ -1,5 +1,8 @@
 """A new feature cannot keep people's text where no erasure reaches it."""
 
+import re
+from pathlib import Path
+
 from msgspec import inspect
 
 from domain.catalogue import OPERATIONS
@@ -37,6 +40,12 @@ def clear_text_in(shape, place, seen):
 def test_every_sealed_scope_has_a_holder():
     commands = [operation for operation in OPERATIONS if isinstance(operation, Command)]
     assert {command.seals for command in commands} - {None} <= HOLDERS.keys()
+
+
+def test_the_manual_lists_each_scope_once():
+    manual = (Path(__file__).parents[2] / "docs" / "privacy.md").read_text()
+    table = manual.partition("## Scopes")[2].partition("## ")[0]
+    assert sorted(re.findall(r"^\| `(\S+)`", table, re.MULTILINE)) == sorted(HOLDERS)
 
 
 def test_no_event_has_a_string_that_nobody_has_judged():

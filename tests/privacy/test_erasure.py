@@ -162,6 +162,10 @@ def test_the_export_holds_ones_own_text_and_files_and_nobody_elses(admin, ada):
     assert by_name["inbox.notice.sent"].keys() == {"kind", "position", "at", "event"}
     assert "His comment" not in exported
 
+    erase(ada, "issue-text")
+    after = {item.get("event"): item for item in ada.every("/privacy/export")}
+    assert after["issue.issue.created"]["data"]["title"] == "[erased]"
+
 
 def test_someone_erases_their_account_in_the_browser_and_keeps_the_certificate(
     server, org, admin, ada, browse
