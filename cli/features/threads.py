@@ -6,8 +6,9 @@ import msgspec
 from cli.connection import connect
 from cli.derived import add_verb, send
 from cli.layout import Group, Layout
-from cli.output import inert, print_json
+from cli.output import print_json
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.threads.operations import (
     READ_HISTORY,
     START_THREAD,
