@@ -58,6 +58,8 @@ async def issue_token(
     name: str | None = None,
     scopes: tuple[str, ...] | None = None,
     expires_at: datetime | None = None,
+    project: str = "",
+    grants: tuple[str, ...] = (),
 ) -> Token:
     """At most once in a command, which returns the token and has `reveal` present it.
 
@@ -76,7 +78,9 @@ async def issue_token(
     if name:
         await tx.use_key(ACCOUNT_SCOPE)
         sealed = tx.seal(name, TOKEN, identity)
-    issued = TokenIssued(identity, person.id, kind, expires_at, sealed, scopes)
+    issued = TokenIssued(
+        identity, person.id, kind, expires_at, sealed, scopes, grants=grants, project=project
+    )
     token = tx.start(TOKEN, identity, tx.ref("identity/token", identity), issued)
     assert token is not None
     return token

@@ -11,7 +11,7 @@ from domain.access import CI, Access
 from domain.errors import Conflict, TooLarge
 from domain.events import Cause, Event, Record, State, StreamKind, chain_hash, numbered
 from domain.privacy.holders import HOLDERS
-from domain.sealed import ERASED_TEXT, KEYS, KeyCreated, Sealed
+from domain.sealed import BENEATH, ERASED_TEXT, KEYS, KeyCreated, Sealed
 from store import log
 from store.database import Reader
 from store.folds import Fold, Folds
@@ -183,8 +183,8 @@ class Transaction:
         return self._key
 
     def narrowest(self, key: Key) -> Key:
-        """The key beneath this one, if the command has used one."""
-        return self._key if self._key and self._key.id.startswith(key.id) else key
+        """The key of one thing, whoever's it is, if the command has used one; else this key."""
+        return self._key if self._key and BENEATH in self._key.id else key
 
     async def use_key_beneath(self, scope: str) -> Key:
         """Makes a key for one thing that can be erased alone, which `seal` then uses."""
@@ -214,7 +214,7 @@ class Transaction:
             name=str(event.__struct_config__.tag),
             subject=subject,
             actor=self.access.actor,
-            delegator=self.access.person.id if self.access.authority else None,
+            delegator=self.access.person.id if self.access.actor != self.access.person.id else None,
             cause=str(cause.position) if cause else None,
             depth=cause.depth if cause else 0,
             at=self.now,

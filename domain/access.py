@@ -68,7 +68,20 @@ class Access:
     @property
     def actor(self) -> str:
         """The id of whoever is acting, and so is the author of what is written."""
+        if self.token and self.is_project_key:
+            return self.token.key_name
         return self.authority.agent.id if self.authority else self.person.id
+
+    @property
+    def is_project_key(self) -> bool:
+        return self.token is not None and self.token.kind == "project"
+
+    @property
+    def only_project(self) -> str | None:
+        """That of a wedge's task or of a project key."""
+        if self.authority:
+            return self.authority.run.caveats.project
+        return (self.token.project or None) if self.token else None
 
     def answers_for(self, actor: object) -> bool:
         """Whether that is the caller, or one of the caller's agents."""
@@ -81,6 +94,8 @@ class Access:
     def rank(self, project_id: str | None) -> Rank:
         if self.is_anonymous:
             return Rank.NOBODY
+        if self.only_project not in (None, project_id):
+            return Rank.MEMBER
         if self.person.role == "owner":
             return Rank.OWNER
         if project_id is None:
@@ -101,6 +116,8 @@ class Access:
     def require(self, capability: Capability, resource: Protected) -> None:
         if self.authority and not self.authority.allows(capability):
             raise Forbidden(f"This run does not carry {capability.name}")
+        if self.is_project_key and not self._token_allows(capability):
+            raise Forbidden(f"This project key does not carry {capability.name}")
         if not self._token_allows(capability):
             advice = "see the job's `permissions`" if self.person is CI else remedy(capability)
             raise Forbidden(f"This token does not carry {capability.name}: {advice}")

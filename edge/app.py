@@ -17,6 +17,7 @@ from edge.live import Streams, live
 from edge.mcp import oauth
 from edge.mcp.endpoint import mcp
 from edge.requests import HttpRequest
+from edge.task_events import task_events
 from edge.web.routes import error_page, web_router
 from store.valkey import SharedCounts
 
@@ -53,6 +54,7 @@ def create_app(core: Core, streams: Streams) -> ASGIApp:
         [
             readyz,
             live,
+            task_events,
             api.api_router(),
             *ci_files.ROUTES,
             git_http.smart_http,

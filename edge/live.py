@@ -1,8 +1,9 @@
 """Live updates as server-sent events."""
 
 import asyncio
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing, suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -42,12 +43,12 @@ class Streams:
         for pump in self._pumps:
             pump.cancel()
 
-    def response(self, session: Session, topics: Sequence[str], after: int) -> ASGIApp:
+    def response(self, produce: Callable[[], AsyncGenerator[bytes]]) -> ASGIApp:
         async def respond(_: Scope, receive: Receive, send: Send) -> None:
             await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
             if self._is_closed:
                 return await _write(send, b"", is_last=True)
-            pump = asyncio.create_task(self._pump(session, topics, after, send))
+            pump = asyncio.create_task(_pump(produce, send))
             departure = asyncio.create_task(_departure(receive))
             departure.add_done_callback(lambda _: pump.cancel())
             self._pumps.add(pump)
@@ -64,16 +65,26 @@ class Streams:
 
         return respond
 
-    async def _pump(self, session: Session, topics: Sequence[str], after: int, send: Send) -> None:
-        # After a refusal the reader connects again, and is then told why.
-        with suppress(TimeoutError, Refusal), self.hub.listening(session) as (feed, listener):
-            following = Following(session, topics, after, feed, listener)
-            while True:
-                await _write(send, b"".join(map(_frame, await following.next_batch())))
+
+async def _pump(produce: Callable[[], AsyncGenerator[bytes]], send: Send) -> None:
+    # After a refusal the reader connects again, and is then told why.
+    with suppress(TimeoutError, Refusal):
+        async with aclosing(produce()) as batches:
+            async for batch in batches:
+                await _write(send, batch)
                 # An empty write returns once there is room. Only then is the next batch made,
                 # so what was deleted or revoked during the wait is not in it.
                 async with asyncio.timeout(STALL_SECONDS):
                     await _write(send, b"")
+
+
+async def _updates(
+    hub: Hub, session: Session, topics: Sequence[str], after: int
+) -> AsyncGenerator[bytes]:
+    with hub.listening(session) as (feed, listener):
+        following = Following(session, topics, after, feed, listener)
+        while True:
+            yield b"".join(map(_frame, await following.next_batch()))
 
 
 def _frame(item: Update | Position) -> bytes:
@@ -114,7 +125,11 @@ async def open_stream(request: HttpRequest, session: Session, is_strict: bool) -
         await keys_for(session, topic)
     streams: Streams = request.app.state.streams
     streams.hub.require_room(session)
-    return streams.response(session, topics, head if asked.after is None else asked.after)
+    return streams.response(
+        partial(
+            _updates, streams.hub, session, topics, head if asked.after is None else asked.after
+        )
+    )
 
 
 @get(LIVE_PATH)

@@ -65,7 +65,7 @@ async def edit(tx: Transaction, found: FoundAgent, request: EditAgent) -> AgentS
     return await _change(tx, agent.id, model.AgentEdited(agent.id, name, tools))
 
 
-async def _set_status(tx: Transaction, agent: AgentState, status: AgentStatus) -> AgentState:
+async def set_status(tx: Transaction, agent: AgentState, status: AgentStatus) -> AgentState:
     changed = await _change(tx, agent.id, *model.set_status(agent, status))
     if status != "active":
         await stop_everything(tx, agent, f"the agent was {status}")
@@ -76,17 +76,17 @@ async def _set_status(tx: Transaction, agent: AgentState, status: AgentStatus) -
 
 @decides(operations.SUSPEND_AGENT, present=_show)
 async def suspend(tx: Transaction, found: FoundAgent, _: object) -> AgentState:
-    return await _set_status(tx, found.agent, "suspended")
+    return await set_status(tx, found.agent, "suspended")
 
 
 @decides(operations.RESUME_AGENT, present=_show)
 async def resume(tx: Transaction, found: FoundAgent, _: object) -> AgentState:
-    return await _set_status(tx, found.agent, "active")
+    return await set_status(tx, found.agent, "active")
 
 
 @decides(operations.RETIRE_AGENT, present=_show)
 async def retire(tx: Transaction, found: FoundAgent, _: object) -> AgentState:
-    return await _set_status(tx, found.agent, "retired")
+    return await set_status(tx, found.agent, "retired")
 
 
 @on_erasure(AGENT_DATA)
@@ -94,7 +94,7 @@ async def retire_all(tx: Transaction, person: Person) -> None:
     await tx.append(PEOPLE, "", tx.ref("identity/user", person.name), AgentsBarred(person.id))
     for agent in await tx.load(AGENTS):
         if agent.person == person.id:
-            await _set_status(tx, agent, "retired")
+            await set_status(tx, agent, "retired")
 
 
 @answers(operations.SHOW_AGENT)

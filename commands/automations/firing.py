@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from commands.access import Streams
 from commands.agents.lifecycle import MAX_UNFINISHED_RUNS, end_run
 from commands.automations.matching import Match, match, sight
@@ -12,6 +14,7 @@ from commands.handlers import as_it_is, decides_after
 from commands.hosted.lifecycle import WorkKind, make_key
 from commands.hosted.lifecycle import declare as declare_work
 from commands.session import Session
+from commands.skills.briefing import skills_of
 from commands.transaction import Transaction
 from domain.agents.audiences import belongs_to_all, of_people
 from domain.agents.model import AGENT_DATA
@@ -81,7 +84,15 @@ async def fire(tx: Transaction, _: object, looked: _Looked) -> None:
     # In the agent's name, so that a card says who asks, and its human is told.
     tx = tx.acting_as(tx.access.as_person(Person(agent.id, agent.name, "member")))
     gate = tx.new_id().replace("-", "") if rule.made.needs_approval else None
-    fired = Fired(rule.id, number, found.occasion, await make_key(tx, agent), found.readings, gate)
+    fired = Fired(
+        rule.id,
+        number,
+        found.occasion,
+        await make_key(tx, agent),
+        found.readings,
+        gate,
+        found.projects,
+    )
     firing = tx.start(FIRING, numbered(rule.id, number), subject, fired)
     assert firing is not None
     await tx.append(TALLY, rule.id, subject, FiringListed(number, True))
@@ -121,14 +132,17 @@ def _card(rule: Rule, firing: FiringState, brief: Brief, path: str) -> Card:
 
 async def _start(tx: Transaction, rule: Rule, firing: FiringState, brief: Brief) -> None:
     made, fired = rule.made, firing.fired
+    owner = tx.access.as_person(tx.access.directory.people[rule.owner])
+    projects = (each for each in fired.projects if owner.sees(tx.access.directory.projects[each]))
+    skills, readings = await skills_of(tx, projects)
     hosted = await RUNS.begin(
         tx,
         tx.access.directory.agents[made.agent],
         made.caveats,
-        brief,
+        replace(brief, instructions=skills),
         made.limits,
         key=fired.key,
-        readings=fired.readings,
+        readings=(*fired.readings, *readings),
         context={"automation": rule.id, "firing": firing.stream_id},
     )
     subject = tx.ref(AUTOMATION_REF, rule.id)

@@ -8,6 +8,7 @@ from commands.automations.subjects import Facts
 from commands.references.registry import KINDS, Described, find
 from commands.session import Session
 from commands.tools.memory import audiences_of
+from domain.access import Access
 from domain.agents.audiences import ANYONE, of_people
 from domain.agents.runs import Reading
 from domain.automations.model import AUTOMATIONS, MAX_DEPTH, Occasion, Rule
@@ -38,6 +39,8 @@ class Match(NamedTuple):
     path: str
     data: dict[str, Any]
     readings: tuple[Reading, ...]
+    # The event's and that of the run's repository, where the owner can read them.
+    projects: tuple[str, ...]
 
 
 async def sight(operator: Session, record: Record) -> Sighting | None:
@@ -95,7 +98,16 @@ async def match(operator: Session, rule: Rule, sighting: Sighting) -> Match | No
         described.path,
         data,
         tuple(reading for reading in readings if reading.audience != ANYONE),
+        _projects_of(session.access, rule, facts),
     )
+
+
+def _projects_of(owner: Access, rule: Rule, facts: Facts) -> tuple[str, ...]:
+    directory = owner.directory
+    repos = (directory.repos.find(each or "") for each in (facts.repo, rule.made.caveats.repo))
+    names = [str(facts.payload.get("project") or ""), *(repo.project_id for repo in repos if repo)]
+    found = map(directory.projects.find, names)
+    return tuple(dict.fromkeys(each.id for each in found if each and owner.sees(each)))
 
 
 async def _meets_where(session: Session, rule: Rule, sighting: Sighting) -> bool:

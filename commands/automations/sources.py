@@ -8,6 +8,7 @@ from commands.ci.records import run_name
 from commands.pulls.records import pull_name
 from commands.session import Session
 from domain.automations.where import Scalar
+from domain.cases.model import CASE
 from domain.chat.messages import MESSAGE
 from domain.chat.rooms import CHANNEL_REF, ROOMS, RoomChanged, RoomCreated, RoomState
 from domain.ci.runs import RUN
@@ -21,6 +22,7 @@ from domain.knowledge.model import PAGE
 from domain.pulls.events import CommentAdded, ReviewSubmitted
 from domain.pulls.model import PULL
 from domain.repos.model import REPOS, Repo
+from domain.tasks.model import TASK
 from store import log
 
 
@@ -148,6 +150,29 @@ async def _look_at_message(session: Session, record: Record, _: object) -> Facts
     return Facts(seen_through=record.subject, payload=payload)
 
 
+async def _look_at_task(session: Session, record: Record, _: object) -> Facts:
+    task = await session.snapshot.load(TASK, _stream_id(record))
+    assert task is not None
+    made = task.created
+    payload: dict[str, Scalar | None] = {
+        "number": made.number,
+        "wedge": made.wedge,
+        "type": made.type,
+    }
+    payload |= {"project": _prefix(session, made.project), "case": made.case}
+    return Facts(seen_through=record.subject, payload=payload)
+
+
+async def _look_at_case(session: Session, record: Record, _: object) -> Facts:
+    case = await session.snapshot.load(CASE, _stream_id(record))
+    assert case is not None
+    opened = case.opened
+    payload: dict[str, Scalar | None] = {"number": opened.number, "wedge": opened.wedge}
+    return Facts(
+        seen_through=record.subject, payload=payload | {"project": _prefix(session, opened.project)}
+    )
+
+
 _in_repo = partial(Subject, adds=("repo", "repo_ref"), has_repo=True, has_branch=True)
 _of_pull = partial(
     _in_repo,
@@ -222,6 +247,22 @@ SUBJECTS = (
         look=_look_at_message,
         adds=("channel", "project", "is_reply"),
         hides=("room", "number", "root"),
+    ),
+    Subject(
+        type="task",
+        streams=TASK,
+        prefixes=("task.task.created", "task.task.ended", "task.approval.", "task.action."),
+        look=_look_at_task,
+        adds=("project", "number", "wedge", "type", "case"),
+        hides=("project", "number", "wedge", "type", "case", "run"),
+    ),
+    Subject(
+        type="case",
+        streams=CASE,
+        prefixes=("task.case.",),
+        look=_look_at_case,
+        adds=("project", "number", "wedge"),
+        hides=("project", "number", "wedge"),
     ),
 )
 

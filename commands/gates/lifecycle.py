@@ -35,7 +35,14 @@ AWAITS_DECISION = reason(
 
 OnChange = Callable[[Transaction, GateState], Awaitable[None]]
 
+_ON_CHANGE: list[OnChange] = []
 _ON_CLOSE: list[OnChange] = []
+
+
+def on_gate_change(step: OnChange) -> OnChange:
+    """For gates of every kind, as one opens, is approved or closes, before anything follows."""
+    _ON_CHANGE.append(step)
+    return step
 
 
 def on_gate_close(step: OnChange) -> OnChange:
@@ -83,6 +90,8 @@ class GateKind:
         )
         gate = await tx.append(GATE, identity, subject, opened)
         assert gate is not None
+        for step in _ON_CHANGE:
+            await step(tx, gate)
         await _list(tx, gate)
         await expiry.set(tx, identity, subject, expires_at)
         people = (person.id for person in people_in_all(tx.access, approvers))
@@ -123,6 +132,8 @@ async def _change(tx: Transaction, before: GateState, event: GateApproved | Gate
     subject = tx.ref(GATE_REF, before.id)
     gate = await tx.append(GATE, before.id, subject, event)
     assert gate is not None
+    for step in _ON_CHANGE:
+        await step(tx, gate)
     await AWAITS_DECISION.settle(tx, subject, _target(gate))
     if not gate.is_open:
         await expiry.cancel(tx, gate.id)
@@ -140,7 +151,8 @@ async def _list(tx: Transaction, gate: GateState) -> None:
         return
     listed = GateListed(gate.id, run.id, gate.is_open)
     work = await tx.append(UNFINISHED, run.agent, tx.ref(GATE_REF, gate.id), listed)
-    if len(work.gates) > MAX_OPEN_FOR_AN_AGENT:
+    # A wedge's tasks wait at one gate each, and have a limit of their own.
+    if len(work.gates) > MAX_OPEN_FOR_AN_AGENT and run.caveats.project is None:
         raise Conflict(f"{MAX_OPEN_FOR_AN_AGENT} calls of this agent await a decision already")
 
 

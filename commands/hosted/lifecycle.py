@@ -39,6 +39,8 @@ class WorkKind:
     name: str
     # Runs inside whichever command ends the run, once its cost is settled.
     on_end: Callable[[Transaction, Hosted, RunState], Awaitable[None]]
+    # Runs inside the command that records a step, with that step's version in the transcript.
+    on_step: Callable[[Transaction, Hosted, int], Awaitable[None]] | None = None
 
     async def begin(
         self,
@@ -99,7 +101,11 @@ async def take_steps(tx: Transaction, hosted: Hosted, steps: Iterable[Step]) -> 
     await tx.use_key_again(hosted.begun.key)
     for step in steps:
         sealed = tx.seal(msgspec.json.encode(step).decode(), TRANSCRIPT, hosted.id)
-        await tx.append(TRANSCRIPT, hosted.id, tx.ref(RUN_REF, hosted.id), StepTaken(sealed))
+        count = await tx.append(
+            TRANSCRIPT, hosted.id, tx.ref(RUN_REF, hosted.id), StepTaken(sealed)
+        )
+        if on_step := KINDS[hosted.begun.kind].on_step:
+            await on_step(tx, hosted, count)
 
 
 async def set_ready(tx: Transaction, run: str, is_ready: bool) -> None:

@@ -27,7 +27,7 @@ from domain.skills.shares import SHARES, Offered, OfferSettled, Unshared
 MAX_SHARED = 200
 
 
-def _file_in(text: str) -> SkillFile | None:
+def file_in(text: str) -> SkillFile | None:
     return None if text == ERASED_TEXT else msgspec.json.decode(text, type=SkillFile)
 
 
@@ -91,7 +91,7 @@ async def unshare(tx: Transaction, project: Project, request: Share) -> Count:
     shares = await tx.load(SHARES, project.id)
     wanted, named = tx.access.organisation.unref(SKILL_REF, request.skill).lower(), {}
     for offer in (*shares.accepted.values(), *shares.offered.values()):
-        file = _file_in(await tx.open(offer.file, SHARES, project.id))
+        file = file_in(await tx.open(offer.file, SHARES, project.id))
         if wanted in (offer.id, file and file.name):
             named[offer.id] = offer
     if not named:
@@ -124,7 +124,7 @@ async def shared_with(session: Session, project: Project) -> list[SharedSkill]:
     """The caller has found that the session may read the project."""
     shared = []
     for offer in (await session.snapshot.load(SHARES, project.id)).accepted.values():
-        if file := _file_in(await session.snapshot.open(offer.file, SHARES.stream(project.id))):
+        if file := file_in(await session.snapshot.open(offer.file, SHARES.stream(project.id))):
             ref, owner = (
                 session.ref(SKILL_REF, file.id),
                 session.access.directory.name_of(offer.person),

@@ -49,6 +49,8 @@ async def call_tool(
     session = await session_for_run(caller.core, caller.org, credential, caller.base_url)
     assert session.access.authority
     session.access.authority.require_tool(declared.name)
+    if "project" in declared.tool.fields and (only := session.access.only_project):
+        arguments = {**arguments, "project": arguments.get("project") or only}
     parsed = parse_arguments(session.access.organisation, declared, arguments)
     if declared.mutates:
         key = parsed.idempotency_key or key or secrets.token_hex(8)

@@ -29,6 +29,8 @@ class Caveats(Struct, frozen=True, omit_defaults=True):
     capabilities: tuple[str, ...] = ()
     # A repository's id. To the run, no other exists.
     repo: str | None = None
+    # A project's id. The run has no role in any other.
+    project: str | None = None
 
 
 class Reading(Struct, frozen=True):

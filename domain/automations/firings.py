@@ -28,6 +28,8 @@ class Fired(Event, frozen=True, tag="agent.firing.reserved"):
     key: str
     readings: tuple[Reading, ...]
     gate: str | None
+    # Those whose skills its run is given.
+    projects: tuple[str, ...] = ()
 
 
 class FiringStarted(Event, frozen=True, tag="agent.firing.started"):

@@ -1,6 +1,5 @@
 """What a model is told, and the check of an answer against its schema."""
 
-import json
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import msgspec
 
 from domain.credentials import find_credentials
 from domain.hosted.transcript import Brief, Call, Correction, Mishap, Reply, Returned, Step
+from domain.wedges.schemas import mismatch
 
 _RULES = """\
 You are {agent}, an agent in Myelin, where a team keeps its code, reviews, issues, CI, chat and \
@@ -107,15 +107,9 @@ def unfenced(answer: str) -> str:
 
 
 def fault_in(answer: str, schema: dict[str, Any]) -> str | None:
-    # Few runs have a schema, and the import takes a tenth of a second.
-    from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
-    from referencing import Registry
-
     try:
-        value = json.loads(answer)
+        value = msgspec.json.decode(answer)
     except (ValueError, RecursionError):
         return "Your report is not JSON. Send it again, as JSON alone."
-    # Given no registry, it would fetch any address in a `$ref`.
-    error = best_match(Draft202012Validator(schema, registry=Registry()).iter_errors(value))
-    return error and f"At {error.json_path}: {error.message[:500]}. Send your report again."
+    fault = mismatch(value, schema)
+    return fault and f"At {fault}. Send your report again."

@@ -10,6 +10,7 @@ from domain.issues.events import ISSUE_TEXT
 from domain.knowledge.model import PAGE_TEXT
 from domain.pulls.desk import pull_stream_of
 from domain.pulls.events import PULL_TEXT
+from domain.records.model import RECORD_TEXT
 from domain.remotes.operations import CREDENTIALS
 from domain.repos.model import REPO_TEXT
 from domain.skills.library import SKILL_TEXT
@@ -39,7 +40,14 @@ _HOLDERS = (
     ),
     Holder(PAGE_TEXT, "Pages", "The titles and blocks that you wrote, in every revision"),
     Holder(
-        AGENT_DATA, "Agent data", "Your agents' calls, results and threads, and notes on approvals"
+        AGENT_DATA,
+        "Agent data",
+        "Your agents' calls, results and threads, your tasks, and notes on approvals",
+    ),
+    Holder(
+        RECORD_TEXT,
+        "Records",
+        "What you, your keys and your wedges wrote in records, cases and schedules",
     ),
     Holder(SKILL_TEXT, "Skills", "Observations, skills, shared ones too, and what awaits review"),
     Holder(REPO_TEXT, "Repository text", "Descriptions of repositories and of commit statuses"),

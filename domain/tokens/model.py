@@ -17,8 +17,10 @@ from domain.tokens.scopes import scopes_allow
 
 # An `api` token is for programs and a `session` for a browser. A `link` buys one session, and an
 # `invitation` or a `reset` one password. An `ssh` key is a credential, but never a bearer token.
-# A `runner` and a `job` are CI's, and no person's.
-TokenKind = Literal["api", "session", "link", "invitation", "reset", "ssh", "runner", "job"]
+# A `runner` and a `job` are CI's, and no person's. A `project` key is for a front end.
+TokenKind = Literal[
+    "api", "session", "link", "invitation", "reset", "ssh", "runner", "job", "project"
+]
 
 LIFETIMES: dict[TokenKind, timedelta] = {
     "session": timedelta(days=30),
@@ -93,10 +95,16 @@ class Token(msgspec.Struct, frozen=True):
     # Of an SSH key: its algorithm and its SHA-256, as `ssh-keygen -l` shows it.
     algorithm: str = ""
     fingerprint: str = ""
-    # Of one of CI's: the names of all its capabilities, and a job's repository.
+    # Of one of CI's or a project key: the names of all its capabilities, and where it has them.
     grants: tuple[str, ...] = ()
     repo: str = ""
+    project: str = ""
     revoked: bool = False
+
+    @property
+    def key_name(self) -> str:
+        """A project key's, as an actor. No person's name holds a colon."""
+        return f"key:{self.id[:16]}"
 
     def is_honoured(self, people: Register[Person], now: datetime) -> bool:
         if self.revoked or (self.expires_at is not None and self.expires_at <= now):
@@ -110,10 +118,10 @@ class Token(msgspec.Struct, frozen=True):
         issuer = people.find(self.issuer) if self.kind in WELCOME_KINDS else None
         if issuer and (not issuer.is_active_owner or self.position < issuer.credentials_since):
             return False
-        return self.kind in ("api", "ssh") or self.position > person.sessions_since
+        return self.kind in ("api", "ssh", "project") or self.position > person.sessions_since
 
     def allows(self, capability: Capability) -> bool:
-        if self.kind in CI_KINDS:
+        if self.kind in (*CI_KINDS, "project"):
             return capability.name in self.grants
         if self.kind == "link":
             return capability == SIGN_IN
@@ -133,6 +141,7 @@ class TokenIssued(Event, frozen=True, tag="identity.token.issued", omit_defaults
     fingerprint: str = ""
     grants: tuple[str, ...] = ()
     repo: str = ""
+    project: str = ""
 
 
 class TokenRevoked(Event, frozen=True, tag="identity.token.revoked"):

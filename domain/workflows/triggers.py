@@ -99,15 +99,22 @@ def _read_cron(element: Element) -> Cron:
     cron = Cron(string_at(keys, "cron"), string_at(keys, "timezone") or "UTC")
     if cron.zone != "UTC" and cron.zone not in available_timezones():
         raise element.error(f"There is no time zone {cron.zone[:80]}")
-    if len(cron.expression.split()) != 5:
-        raise element.error("cron must have five fields: minute, hour, day, month and weekday")
-    try:
-        next_time(cron, datetime(2000, 1, 1, tzinfo=UTC))
-    except CronSimError as error:
-        raise element.error(f"cron is not valid: {error}") from None
+    if fault := cron_fault(cron):
+        raise element.error(fault)
     return cron
 
 
+def cron_fault(cron: Cron) -> str | None:
+    if len(cron.expression.split()) != 5:
+        return "cron must have five fields: minute, hour, day, month and weekday"
+    try:
+        next_time(cron, datetime(2000, 1, 1, tzinfo=UTC))
+    except CronSimError as error:
+        return f"cron is not valid: {error}"
+    return None
+
+
 def next_time(cron: Cron, after: datetime) -> datetime | None:
-    due = next(CronSim(cron.expression, after.astimezone(ZoneInfo(cron.zone))), None)
-    return due.astimezone(UTC) if due else None
+    times = CronSim(cron.expression, after.astimezone(ZoneInfo(cron.zone)))
+    # From within an hour that is being repeated, the first may be one that has passed.
+    return next((due.astimezone(UTC) for due in times if due.timestamp() > after.timestamp()), None)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 from domain.errors import Invalid, Refusal
 from domain.operations import Command
 from edge.web.visit import Visit
@@ -23,3 +25,14 @@ async def submit(visit: Visit, actions: Actions, **given: object) -> tuple[Any, 
         return await visit.execute(command, **fields), None
     except Refusal as refusal:
         return None, refusal
+
+
+async def submit_with_json(
+    visit: Visit, actions: Actions, field: str, **given: object
+) -> tuple[Any, Refusal | None]:
+    """As `submit`, where one field is typed as JSON."""
+    try:
+        value = msgspec.json.decode(visit.form.get(field, "").strip() or "{}")
+    except (msgspec.DecodeError, RecursionError) as error:
+        return None, Invalid(f"{field} must be JSON: {str(error)[:100]}")
+    return await submit(visit, actions, **given, **{field: value})
