@@ -16,6 +16,7 @@ from runners.reactors import Reactor, run_reactors
 from runners.relay import run_relay
 from runners.remotes.watcher import watch_remotes
 from runners.sweeper import run_sweeper
+from runners.tasks.commands import TaskSandboxes
 from runners.timers import run_timers
 from store.duties import keep_running
 from store.settings import Settings
@@ -29,9 +30,10 @@ async def serve(settings: Settings) -> None:
         shutil.rmtree(stores.repositories.root / "quarantine", ignore_errors=True)
         core, guard = Core(stores), Guard(settings.egress_allow)
         # An approved call is carried out here if its Edge has died.
-        host_workspaces(core)
+        workspaces = host_workspaces(core)
         reactors = declared_in(modules_in("runners"), Reactor)
-        toolbox = Toolbox(declared_in(modules_in("runners"), ExtraTool))
+        extras = declared_in(modules_in("runners"), ExtraTool)
+        toolbox = Toolbox([*extras, *TaskSandboxes(workspaces.sandboxes).tools()])
         duties = {
             "bell": partial(stores.bell.listen, stores.database),
             "timers": partial(run_timers, core),

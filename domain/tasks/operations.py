@@ -12,6 +12,7 @@ from domain.operations import Command, Page, Query, Route
 from domain.projects.operations import ProjectLocator
 from domain.roles import Capability, Rank
 from domain.tasks.model import TaskStatus
+from domain.threads.model import Layer
 from domain.wedges.operations import WedgeName
 
 # Held within the projects that the caller can read.
@@ -207,6 +208,23 @@ SAVE_ARTIFACT = Command(
     name="tasks.save_artifact",
     help="Keep a file with the task, as its run",
     input=SaveArtifact,
+    output=type(None),
+    capability=USE_TOOLS,
+    resource=the_organisation,
+    seals=AGENT_DATA,
+)
+
+
+class RecordCommand(Input, frozen=True):
+    step: int
+    outcome: str
+    layer: Layer | None
+
+
+RECORD_COMMAND = Command(
+    name="tasks.record_command",
+    help="Keep a command's outcome and the files that it left, as the task's run",
+    input=RecordCommand,
     output=type(None),
     capability=USE_TOOLS,
     resource=the_organisation,

@@ -65,7 +65,7 @@ class Workspaces:
                 leaving.close()
                 await asyncio.wait([leaving.life])
                 continue
-            opened = self._open[thread.id] = OpenWorkspace(self._core, org, thread, self._working)
+            opened = self._open[thread.id] = OpenWorkspace(self._core, org, thread, self.sandboxes)
             opened.life.add_done_callback(lambda _: self._open.pop(thread.id))
             return opened
         raise Unavailable("The Edge is shutting down")
@@ -84,7 +84,7 @@ class Workspaces:
                 raise RateLimited(f"{whose} as many workspaces in use as can be: {limit}", 60)
         return None
 
-    async def _working(self) -> "Sandboxes":
+    async def sandboxes(self) -> "Sandboxes":
         async with self._finding:
             self._sandboxes = self._sandboxes or await self._find_sandboxes()
             return self._sandboxes

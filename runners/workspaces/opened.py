@@ -45,7 +45,7 @@ class NoNetwork(Guard):
     async def connect(self, host: str, port: int) -> Connection:
         """It refuses before any look-up, since a name is a message too."""
         raise EgressFailed(
-            "This workspace has no network: its thread was started without --network"
+            "This workspace has no network: only a thread that is started with --network has one"
         )
 
 

@@ -75,6 +75,17 @@ _JOBS = {
     *("Artifact.name", "ArtifactRemoved.name", "Entry.version", "JobFinished.outputs"),
     *("JobFinished.reason", "StepReport.name", "StepsReported.sandbox"),
 }
+# What a wedge's folder holds, and the names that it declares.
+_WEDGES = {
+    *(f"Definition.{name}" for name in ("name", "description", "instructions", "knowledge")),
+    *("Definition.files", "Definition.connections", "Definition.stages", "Definition.tasks"),
+    *("TaskType.instructions", "TaskType.input", "TaskType.output", "WedgeInstalled.name"),
+    *("WedgeInstalled.path", "WedgeInstalled.earlier_agents", "WedgeUninstalled.name"),
+    *("TaskCreated.wedge", "TaskCreated.schedule", "ActionChanged.connection"),
+    *("ActionChanged.envelope", "CaseOpened.wedge", "CaseOpened.stage", "CaseMoved.before"),
+    *("CaseMoved.stage", "ScheduleAdded.wedge", "Fired.projects"),
+}
+_MYELINS_OR_A_SERVERS_WORDS |= {"TaskEnded.reason", "ScheduleRan.reason"}
 REVIEWED = (
     _NAMES
     | _CONNECTIONS
@@ -83,6 +94,7 @@ REVIEWED = (
     | _IDS
     | _WHITE_SPACE
     | _MYELINS_OR_A_SERVERS_WORDS
+    | _WEDGES
     | _WORKFLOWS
     | _JOBS
 )

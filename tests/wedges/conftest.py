@@ -1,0 +1,1 @@
+from tests.support.automations import provider, workers  # noqa: F401
