@@ -19,8 +19,9 @@ from cli.derived import (
     send,
 )
 from cli.layout import Group, Layout
-from cli.output import details, inert, print_json, print_result
+from cli.output import details, print_json, print_result
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.attachments import AttachmentContent
 from domain.cases.operations import SHOW_CASE, Case
 from domain.errors import Invalid, Refusal

@@ -10,8 +10,9 @@ import msgspec
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, add_worded_verbs, send
 from cli.layout import Group, Layout
-from cli.output import details, inert, print_json, print_result
+from cli.output import details, print_json, print_result
 from cli.verbs import Verbs
+from client.terminal import inert
 from domain.errors import Conflict, Invalid
 from domain.wedges import operations
 from domain.wedges.definition import grants_of

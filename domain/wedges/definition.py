@@ -38,7 +38,7 @@ def grants_of(wedge: Definition) -> list[str]:
         f"{limits.seconds // 60} minutes"
     ]
     if wedge.tools:
-        grants.append(f"The tools {', '.join(wedge.tools)}, in this project alone")
+        grants.append(f"The tools {', '.join(wedge.tools)}, with no role in any other project")
     if wedge.has_sandbox:
         grants.append("Commands in a sandbox, with no network")
     grants += [

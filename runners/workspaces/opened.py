@@ -45,7 +45,8 @@ class NoNetwork(Guard):
     async def connect(self, host: str, port: int) -> Connection:
         """It refuses before any look-up, since a name is a message too."""
         raise EgressFailed(
-            "This workspace has no network: only a thread that is started with --network has one"
+            "This workspace has no network: it is a task's, or its thread was started without "
+            "--network"
         )
 
 

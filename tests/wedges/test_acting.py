@@ -133,7 +133,7 @@ def test_approval_cancellation_and_expiry_work_from_either_edge(site, org, admin
         assert [person.request("POST", f"/gates/{gate}/approve").status_code for gate in gates] == [409] * 5
     assert len(site.receiver.requests) == 2
 
-    approvals = [each for each in admin.every("/audit/entries") if each["event"] == "agent.gate.approved"]
+    approvals = [each for each in admin.every("/audit/entries") if each["name"] == "agent.gate.approved"]
     assert [each["actor"] for each in approvals] == ["wanda", "wanda"]
 
 

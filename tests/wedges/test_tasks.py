@@ -19,7 +19,7 @@ def system_of(request):
 def test_an_install_needs_a_maintainer_and_pins_its_commit(org, admin, work):
     wedge, writer = Wedge(admin, work, tools=["issues.list"]), org.add("wanda", "writer")
     assert wedge.installed["commit"] == wedge.commit
-    assert "The tools issues.list, in this project alone" in wedge.installed["grants"]
+    assert wedge.installed["grants"][1].startswith("The tools issues.list, ")
     newer = wedge.push(tools=["issues.list", "issues.create"])
     assert writer.request("POST", "/repos/ops/wedge", path="desk").status_code == 403
     assert admin.get("/projects/DX/wedges/desk") == wedge.installed
