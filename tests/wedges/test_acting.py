@@ -205,7 +205,7 @@ def test_in_the_browser(site, org, admin, work, browse):
     press("Open the case")
     page.get_by_label("Stage").select_option("refunded")
     press("Save")
-    expect(page.get_by_text("now refunded")).to_be_visible()
+    expect(page.get_by_text("refunds, now refunded")).to_be_visible()
     page.goto(f"{project}/records")
     page.get_by_label("Key").fill("A-2")
     page.get_by_text("A-1001").click()
