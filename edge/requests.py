@@ -68,7 +68,9 @@ async def sign_in(
     if access.authority and not admits_runs:
         raise Forbidden("An agent's run can only call its tools")
     is_browser = access.token is not None and access.token.kind in _OF_BROWSERS
-    _limiter_of(request).admit(f"{session.org} {access.person.id}", is_browser)
+    # A busy front end must not use up the allowance of whoever made its key.
+    caller = access.actor if access.is_project_key else access.person.id
+    _limiter_of(request).admit(f"{session.org} {caller}", is_browser)
     return session
 
 

@@ -43,7 +43,8 @@ async def list_entries(session: Session, _: object, request: ListEntries) -> Pag
 
 def _actor_id(session: Session, name: str) -> str:
     name = name.strip().removeprefix("@")
-    if name in BUILT_IN:
+    # Those, and project keys, are known in the log by their names.
+    if name in BUILT_IN or name.startswith("key:"):
         return name
     directory, named = session.access.directory, name.removeprefix(session.ref(AGENT_REF, ""))
     agents = [each.id for each in directory.agents if named.lower() in (each.id, each.name.lower())]

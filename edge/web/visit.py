@@ -99,6 +99,8 @@ async def begin_visit(request: HttpRequest) -> Visit:
     bearer = presented_token(request)
     token = bearer or request.cookies.get(SESSION_COOKIE, "")
     session = await sign_in(request, token)
+    if session.access.is_project_key:
+        raise Forbidden("A project key is for the API alone")
     form = await read_form(request) if request.method == "POST" else {}
     # A browser attaches a cookie by itself, but never a bearer token.
     if request.method == "POST" and not bearer:

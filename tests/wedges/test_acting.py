@@ -12,7 +12,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
-import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -25,7 +24,9 @@ from tests.support.receivers import Receiver
 from tests.support.server import MYELIN, Server, clean_environment, eventually
 from tests.support.wedges import Task, Wedge, hasten
 
-BLOCKS = re.findall(r"```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/wedges.md").read_text(), re.S)
+BLOCKS = re.findall(
+    r"```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/wedges.md").read_text(), re.S
+)
 SECRET = "the-secret-of-the-shop"
 DONE = {"text": "{}"}
 
@@ -59,7 +60,14 @@ def site(tmp_path_factory):
         environment = server.environment | installation.announced(server.data)
         sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(2)]
         python, handed = (sys.executable, "-Pm"), [each.fileno() for each in sockets]
-        start(stack, *python, "deploy.processes.edge", *map(str, handed), env=environment, pass_fds=handed)
+        start(
+            stack,
+            *python,
+            "deploy.processes.edge",
+            *map(str, handed),
+            env=environment,
+            pass_fds=handed,
+        )
         runner = start(stack, *python, "deploy.processes.runner", env=environment)
         script = Path(settings["MYELIN_MODEL"])
         yield SimpleNamespace(
@@ -91,11 +99,20 @@ def at_second_edge(site, person):
 def test_the_quick_start_as_it_is_written(site):
     site.play(*site.example)
     ((org,),) = site.server.sql("SELECT name FROM log.heads ORDER BY created_at LIMIT 1")
-    script = "".join(BLOCKS[1:3]).replace(":4000", f":{site.server.port}").replace(":4010", f":{site.shop_port}")
+    script = (
+        "".join(BLOCKS[1:3])
+        .replace(":4000", f":{site.server.port}")
+        .replace(":4010", f":{site.shop_port}")
+    )
     environment = site.server.environment | git_environment()
     environment["PATH"] = f"{Path(MYELIN).parent}:{environment['PATH']}"
     done = subprocess.run(
-        ["bash", "-ec", script.replace("/acme/", f"/{org}/")], cwd=site.home, env=environment, capture_output=True, text=True, timeout=120
+        ["bash", "-ec", script.replace("/acme/", f"/{org}/")],
+        cwd=site.home,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Without asking anyone: POST /refunds through shop with cents up to 2,000" in done.stdout
@@ -130,22 +147,40 @@ def test_approval_cancellation_and_expiry_work_from_either_edge(site, org, admin
     site.server.with_core(hasten, org, "gate-expiry", gates[4].removeprefix("gate:"))
     tasks[4].reaches("expired")
     for person in edges:
-        assert [person.request("POST", f"/gates/{gate}/approve").status_code for gate in gates] == [409] * 5
+        assert [person.request("POST", f"/gates/{gate}/approve").status_code for gate in gates] == [
+            409
+        ] * 5
     assert len(site.receiver.requests) == 2
 
-    approvals = [each for each in admin.every("/audit/entries") if each["name"] == "agent.gate.approved"]
+    approvals = [
+        each for each in admin.every("/audit/entries") if each["name"] == "agent.gate.approved"
+    ]
     assert [each["actor"] for each in approvals] == ["wanda", "wanda"]
 
 
 def test_fifty_racing_actions_under_five_a_day_send_five(site, admin, work):
     site.play(pay(10), DONE)
-    envelope = {"name": "small", "connection": "shop", "action": "POST /pay", "per_task": 1, "per_day": 5}
-    wedge = Wedge(admin, work, connections=["shop"], envelopes=[envelope | {"amount": "cents", "max_amount": 10}])
+    envelope = {
+        "name": "small",
+        "connection": "shop",
+        "action": "POST /pay",
+        "per_task": 1,
+        "per_day": 5,
+    }
+    wedge = Wedge(
+        admin,
+        work,
+        connections=["shop"],
+        envelopes=[envelope | {"amount": "cents", "max_amount": 10}],
+    )
     key = wedge.key()
     edges = [key, at_second_edge(site, key)]
     race(50, lambda index: wedge.start(edges[index % 2]))
     eventually(lambda: not key.get("/projects/DX/tasks", status="running", limit=1)["items"], 90)
-    assert Counter(task["status"] for task in key.every("/projects/DX/tasks")) == {"succeeded": 5, "waiting": 45}
+    assert Counter(task["status"] for task in key.every("/projects/DX/tasks")) == {
+        "succeeded": 5,
+        "waiting": 45,
+    }
     assert len(site.receiver.requests) == 5
 
     # Nor does installing it afresh begin a new day.
@@ -157,17 +192,19 @@ def test_fifty_racing_actions_under_five_a_day_send_five(site, admin, work):
 def test_in_the_browser(site, org, admin, work, browse):
     site.play(*site.example)
     example = site.home / "refunds"
-    work.commit({f"refunds/{name}": (example / name).read_text() for name in ("wedge.yaml", "instructions.md", "knowledge/policy.md")})
+    work.commit(
+        {
+            f"refunds/{name}": (example / name).read_text()
+            for name in ("wedge.yaml", "instructions.md", "knowledge/policy.md")
+        }
+    )
     admin.post("/projects/DX/repos", name="ops")
     work.git("push", admin.remote("ops"), "main")
     page, project = browse(admin), f"{site.server.url}/{org.name}/projects/DX"
 
     def press(name):
-        if shots := os.environ.get("SHOTS"):
-            page.screenshot(path=f"{shots}/{name.replace(' ', '-')}.png", full_page=True)
         page.get_by_role("button", name=name, exact=True).click()
 
-    page.set_viewport_size({"width": 1100, "height": 1150})
     page.get_by_role("link", name="Wedges").click()
     page.get_by_role("link", name="Install a wedge").click()
     page.get_by_label("Folder").fill("refunds")
@@ -183,10 +220,8 @@ def test_in_the_browser(site, org, admin, work, browse):
     Task(admin, 1).reaches("succeeded")
     assert [request.body for request in site.receiver.requests] == [b'{"cents": 2500}']
     page.goto(f"{project}/tasks")
-    page.screenshot(path=os.environ["SHOTS"] + "/tasks.png")
     page.get_by_role("link", name="Succeeded").click()
     expect(page.get_by_text("Edited and approved by admin")).to_be_visible()
-    page.screenshot(path=os.environ["SHOTS"] + "/task.png")
     with page.expect_download() as download:
         page.get_by_role("link", name="note.txt").click()
     assert "stand-in" in download.value.path().read_text()
@@ -276,7 +311,9 @@ def test_a_restore_interrupts_tasks_and_runs_no_missed_schedule(site, org, admin
     site.second_runner.kill()
     runner = site.server.child("runner")
     runner.suspend()
-    site.server.with_core(hasten, org, "task-schedule", f"{admin.get('/projects/DX')['id']}/{schedule['id']}")
+    site.server.with_core(
+        hasten, org, "task-schedule", f"{admin.get('/projects/DX')['id']}/{schedule['id']}"
+    )
     assert site.server.myelin("backup", str(tmp_path / "backup")).returncode == 0
     runner.resume()
     eventually(lambda: len(admin.every("/projects/DX/tasks")) == 2)
@@ -285,7 +322,9 @@ def test_a_restore_interrupts_tasks_and_runs_no_missed_schedule(site, org, admin
     assert copy.myelin("restore", str(tmp_path / "backup")).returncode == 0
     with copy:
         restored = Person(copy, org.name, "admin")
-        reached = "SELECT 1 FROM log.heads h JOIN feed.checkpoints c USING (org, position) WHERE h.org = %s AND c.consumer = 'reactor:task-schedules'"
+        reached = """
+            SELECT 1 FROM log.heads h JOIN feed.checkpoints c USING (org, position)
+            WHERE h.org = %s AND c.consumer = 'reactor:task-schedules'"""
         eventually(lambda: copy.sql(reached, [org.id]))
         assert [task["status"] for task in restored.every("/projects/DX/tasks")] == ["interrupted"]
         assert restored.every("/projects/DX/schedules")[0]["next_at"] == schedule["next_at"]

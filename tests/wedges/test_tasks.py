@@ -63,6 +63,13 @@ def test_a_key_starts_and_reads_its_own_tasks_and_nothing_else(org, admin, work)
         assert key.request("GET", path).status_code == 403, path
     assert key.request("POST", "/tokens", name="More").status_code == 403
     assert key.request("POST", f"{own.path}/erase").status_code == 403
+    assert key.http.get(f"/{org.name}/inbox").status_code == 403
+    assert (
+        admin.every("/audit/entries", actor=own.show()["created_by"], event="task.task")[0][
+            "delegator"
+        ]
+        == "admin"
+    )
     assert work.attempt("ls-remote", key.remote("ops")).returncode != 0
     assert other.call("PUT", "/projects/DX/records/orders/1", data={})["version"] == 1
 
@@ -192,7 +199,9 @@ def test_edits_and_reasons_ground_later_tasks_until_they_are_removed(
 
 def test_approved_skills_reach_tasks_and_firings(org, admin, work, provider, workers):
     for title in ("Lint first", "Not approved"):
-        admin.post("/skill-observations", title=title, summary=f"{title}, always.", high_stakes=True)
+        admin.post(
+            "/skill-observations", title=title, summary=f"{title}, always.", high_stakes=True
+        )
     admin.post(f"/gates/{admin.post('/projects/DX/skills', skill='lint-first')['id']}/approve")
     script = provider.script(DONE)
     wedge = Wedge(admin, work, script.task)
