@@ -139,7 +139,7 @@ async def _start(tx: Transaction, rule: Rule, firing: FiringState, brief: Brief)
         tx,
         tx.access.directory.agents[made.agent],
         made.caveats,
-        replace(brief, instructions=skills),
+        replace(brief, instructions="\n\n".join(filter(None, [brief.instructions, skills]))),
         made.limits,
         key=fired.key,
         readings=(*fired.readings, *readings),

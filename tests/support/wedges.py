@@ -2,10 +2,11 @@
 
 import json
 from dataclasses import replace
+from unittest.mock import patch
 
 import yaml
 
-from commands.handlers import as_it_is, decides
+from commands.handlers import COMMAND_HANDLERS, CommandHandler, as_it_is
 from commands.timers import KINDS
 from domain.agents.run_operations import END_RUN
 from domain.inputs import Input
@@ -85,7 +86,6 @@ class _Hasten(Input, frozen=True):
 _HASTEN = replace(END_RUN, name="test.hasten", input=_Hasten, output=bool)
 
 
-@decides(_HASTEN, present=as_it_is)
 async def _set_to_now(tx, _, request) -> bool:
     await KINDS[request.kind].set(tx, request.identity, tx.access.organisation.own_ref, tx.now)
     return True
@@ -93,4 +93,5 @@ async def _set_to_now(tx, _, request) -> bool:
 
 async def hasten(core, org, kind, identity):
     """Brings a timer forward to now. Whichever runner holds the office then fires it."""
-    await core.execute(await core.operate(org.id), _HASTEN, _Hasten(kind, identity))
+    with patch.dict(COMMAND_HANDLERS, {_HASTEN: CommandHandler(_set_to_now, as_it_is)}):
+        await core.execute(await core.operate(org.id), _HASTEN, _Hasten(kind, identity))
