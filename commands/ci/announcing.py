@@ -16,7 +16,7 @@ from domain.roles import Rank
 
 RUN_FAILED = reason("run_failed", Need.STUCK, "failures", "This run failed")
 RUN_HELD = reason(
-    "run_held", Need.AWAITED, "approvals", "This run needs secrets, and waits for your approval"
+    "run_held", Need.AWAITED, "approvals", "This run of an agent's change waits for your approval"
 )
 
 _CHECKED_EVENTS = ("push", "pull_request", "merge_group")

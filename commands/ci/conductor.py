@@ -28,6 +28,7 @@ from domain.ci.queue import (
 )
 from domain.ci.reports import Result
 from domain.ci.runs import RUN, JobState, Run, split_lease
+from domain.git.model import GIT
 from domain.pulls.model import PULL
 from domain.repos.model import Repo
 from domain.sealed import Sealed
@@ -169,12 +170,24 @@ class Conductor:
         if run.summary.is_trusted:
             return False
         known = await secrets_of(self._tx, repo)
-        if not secrets_of_job(run.workflow.job(key), run.workflow.env, known):
+        has_secrets = secrets_of_job(run.workflow.job(key), run.workflow.env, known)
+        if not (has_secrets or await self._could_leak(run, repo)):
             return False
         if not run.summary.awaits_approval:
             await self.record(run, events.RunHeld(*self.refs(run)))
             await announcing.ask_for_approval(self._tx, repo, run)
         return True
+
+    async def _could_leak(self, run: Run, repo: Repo) -> bool:
+        """A job reaches the internet, so an agent's code could send out all that it is given."""
+        origin, git = run.summary.origin, await self._tx.load(GIT, repo.id)
+        # An agent gets nothing merged, or onto the default branch, without a person's approval.
+        is_default = origin.ref == git.default_ref or origin.commit == git.refs.get(
+            git.default_ref or ""
+        )
+        # A pull request's text is for its project, even where the code is public.
+        is_private = repo.visibility != "public" or origin.pull is not None
+        return is_private and not (is_default or origin.is_merged)
 
     async def _offer(self, run: Run, job: JobState) -> None:
         tx, labels, lease = self._tx, job.plan.labels, run.lease(job)

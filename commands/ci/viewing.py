@@ -33,6 +33,7 @@ def summary_fields(session: Session, run: Summary) -> dict[str, Any]:
         "web_url": session.web_url(run_path(repo, run.number)),
         "repo": repo.name,
         "repo_ref": session.ref("git/repo", repo.name),
+        "project": session.access.directory.projects[repo.project_id].prefix,
         "number": run.number,
         "status": run.status,
         "title": run.title,
@@ -61,7 +62,7 @@ def reason_of(run: Run) -> str:
     if run.workflow.problem:
         return str(run.workflow.problem)
     if run.summary.awaits_approval:
-        return "A job needs secrets, so it waits for a person to approve this change"
+        return "A job would be given secrets or private work, so a person must approve this change"
     if not run.jobs and not run.summary.is_over:
         return "It waits for an earlier run in its concurrency group"
     return run.cancel_reason or ""

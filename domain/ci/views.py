@@ -18,6 +18,7 @@ class CiRun(Struct, kw_only=True):
     web_url: str
     repo: str
     repo_ref: str
+    project: str
     number: int
     status: RunStatus
     title: str

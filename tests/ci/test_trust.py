@@ -72,6 +72,7 @@ def test_a_jobs_token_is_bound_to_its_repository_and_permissions(team, probe):
 
 def test_an_agents_change_gets_no_secret_and_no_shared_cache_until_approved(team, probe):
     team.admin.call("PUT", "/repos/app/secrets/KEY", value="hush")
+    team.admin.call("PATCH", "/repos/app", visibility="public")
     team.push("main", PUBLISHING)
     on_main = probe.claim()
     on_main.put("caches/ab", b"main's", key="deps-1")
@@ -108,6 +109,25 @@ def test_an_agents_change_gets_no_secret_and_no_shared_cache_until_approved(team
     team.push("by-agent", {"c.txt": "c"})
     assert probe.await_runs(5)[-1]["approved"]
     assert not team.author.get(f"/runs/{newest['id']}")["approved"]
+
+
+def test_an_agents_change_cannot_send_private_work_out_through_a_job(team, probe):
+    agent = Agent(team.author, "git.write_file", "git.open_pr", "git.merge").run()
+    text = "on: [push, pull_request]\njobs: {send: {runs-on: probe, steps: [run: curl]}}"
+    path = ".github/workflows/send.yml"
+    agent.do("git.write_file", repo="app", path=path, text=text, new_branch="by-agent")
+    assert probe.await_runs(1)[0]["awaits_approval"]
+    team.admin.call("PATCH", "/repos/app", visibility="public")
+    agent.do("git.open_pr", repo="app", head="by-agent", title="For the project alone")
+    assert probe.await_runs(2)[1]["awaits_approval"]
+    assert probe.is_idle()
+    team.author.post("/runs/app:2/approve")
+    probe.claim().finish()
+
+    team.admin.call("PATCH", "/repos/app", visibility="private")
+    team.reviewer.post(f"/gates/{agent.ask('git.merge', repo='app', number=1)}/approve")
+    on_main = probe.await_runs(3)[2]
+    assert (on_main["branch"], on_main["awaits_approval"]) == ("main", False)
 
 
 def test_an_outsider_has_no_way_to_start_or_approve_a_run(org, team, probe):
