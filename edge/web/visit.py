@@ -58,6 +58,11 @@ class Visit:
             capability, access.find_project(project) if project else access.organisation
         )
 
+    def answers_for(self, author: str) -> bool:
+        """Whether that is the name of the visitor or of one of their agents. Only for controls."""
+        name = self.session.access.person.name
+        return author == name or author.endswith(f" (agent for {name})")
+
     async def query(self, query: Query[Any, Any, Output], /, **fields: object) -> Output:
         request = parse_input(query.input, fields)
         return await core_of(self.request).query(self.session, query, request)

@@ -1,6 +1,23 @@
 from playwright.sync_api import expect
 
-from tests.support.agents import Run
+from tests.support.agents import Agent, Run
+
+
+def test_a_person_is_offered_to_delete_what_their_own_agent_wrote(team):
+    pull = team.propose("feature")
+    issue = team.admin.post("/projects/DX/issues", title="Broken")
+    room = team.admin.post("/projects/DX/chat/rooms", name="general")
+    run = Agent(team.author, "issues.comment", "git.comment_on_pr", "chat.post").run()
+    run.do("issues.comment", key="DX-1", body="Seen")
+    run.do("git.comment_on_pr", repo="app", number=1, body="Seen")
+    run.do("chat.post", room="general", body="Seen")
+    for url, control in (
+        (issue["web_url"], "/comments/delete"),
+        (pull.url, "Delete this comment"),
+        (room["web_url"], 'name="delete"'),
+    ):
+        assert control in team.author.http.get(url).text
+        assert control not in team.reviewer.http.get(url).text
 
 
 def test_an_agent_is_made_asks_is_answered_and_is_stopped_in_the_browser(team, browse):
