@@ -35,7 +35,12 @@ def _repo_of(session: Session, record: Record) -> Repo | None:
 
 
 def _naming(session: Session, repo: Repo) -> dict[str, Scalar | None]:
-    return {"repo": repo.name, "repo_ref": session.ref("git/repo", repo.name)}
+    """With its project, which an agent needs in order to file an issue or a page there."""
+    return {
+        "repo": repo.name,
+        "repo_ref": session.ref("git/repo", repo.name),
+        "project": _prefix(session, repo.project_id),
+    }
 
 
 def _prefix(session: Session, project_id: str | None) -> str | None:
@@ -115,10 +120,15 @@ async def _look_at_issue(session: Session, record: Record, event: Happening) -> 
     if thread is None or event.imported:
         return None
     key, is_comment = key_of(session.access, thread.issue), record.name.startswith("issue.comment.")
+    name_of = session.access.directory.name_of
     comment = is_comment and session.ref("issue/comment", f"{key}/{getattr(event, 'id', '')}")
     return Facts(
         seen_through=comment or session.ref("issue/issue", key),
-        payload={"key": key, "project": _prefix(session, thread.issue.project_id)},
+        payload={
+            "key": key,
+            "project": _prefix(session, thread.issue.project_id),
+            "assignees": " ".join(sorted(map(name_of, thread.issue.assignees))),
+        },
     )
 
 
@@ -173,12 +183,12 @@ async def _look_at_case(session: Session, record: Record, _: object) -> Facts:
     )
 
 
-_in_repo = partial(Subject, adds=("repo", "repo_ref"), has_repo=True, has_branch=True)
+_in_repo = partial(Subject, adds=("repo", "repo_ref", "project"), has_repo=True, has_branch=True)
 _of_pull = partial(
     _in_repo,
     streams=PULL,
     look=_look_at_pull,
-    adds=("repo", "repo_ref", "number", "head", "base", "draft"),
+    adds=("repo", "repo_ref", "project", "number", "head", "base", "draft"),
     hides=("id", "review", "reviewer", "run", "thread"),
 )
 # `by_ref` may name something in a project that the owner cannot see. The rest are ids.
@@ -186,7 +196,7 @@ _of_issue = partial(
     Subject,
     streams=ISSUE,
     look=_look_at_issue,
-    adds=("key", "project"),
+    adds=("key", "project", "assignees"),
     hides=("by_ref", "by_project", "id", "project", "status", "type", "milestone"),
 )
 
@@ -196,7 +206,7 @@ SUBJECTS = (
         streams=RUN,
         prefixes=("ci.run.", "ci.result"),
         look=_look_at_run,
-        adds=("repo", "repo_ref", "number"),
+        adds=("repo", "repo_ref", "project", "number"),
     ),
     _in_repo(
         type="repo",
@@ -214,7 +224,7 @@ SUBJECTS = (
         streams=GIT,
         prefixes=("git.ref.",),
         look=_look_at_ref,
-        adds=("repo", "repo_ref", "created", "deleted"),
+        adds=("repo", "repo_ref", "project", "created", "deleted"),
         hides=("imported",),
     ),
     _of_pull(type="pr", prefixes=("git.pr.",)),

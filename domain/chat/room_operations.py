@@ -8,6 +8,7 @@ from domain.chat.rooms import CHAT_MESSAGES
 from domain.chat.views import ListedRoom, Member, ReadMark, Room
 from domain.inputs import Cursor, Input, Limit, Locator, about, rule
 from domain.operations import Command, Page, Query, Route
+from domain.projects.operations import ProjectLocator
 from domain.tools.declaration import Tool
 
 RoomName = Annotated[
@@ -50,7 +51,7 @@ class EditRoom(NameRoom, frozen=True):
 
 
 class ListRooms(Input, frozen=True):
-    project: Locator | None = None
+    project: ProjectLocator | None = None
     archived: Annotated[bool, about("Include archived rooms")] = False
     limit: Limit = 200
     cursor: Cursor | None = None

@@ -24,7 +24,7 @@ class ChangeFile(Input, frozen=True, kw_only=True):
     path: FilePath
     branch: Annotated[RefName, about("The branch to commit to; else the default branch")] = ""
     base: (
-        Annotated[CommitId, about("The commit at which you read the file. Omit it for a new file")]
+        Annotated[CommitId, about("The `commit` that reading it gave; needed unless it is new")]
         | None
     ) = None
     new_branch: Annotated[RefName, about("Commit to this new branch, which starts at base")] = ""

@@ -18,6 +18,7 @@ from domain.knowledge.views import (
     TreeEntry,
 )
 from domain.operations import Command, Page, Query, Route
+from domain.projects.operations import ProjectLocator
 from domain.pulls.operations import READ_PULLS
 from domain.repos.operations import READ_REPOS
 from domain.tools.declaration import Tool
@@ -35,7 +36,7 @@ class CreatePage(Input, frozen=True):
     body: Body | None = None
     template: Annotated[TemplateName, about("Start from this outline")] | None = None
     # A page with a parent is in its parent's project. One with neither is its owner's alone.
-    project: Locator | None = None
+    project: Annotated[Locator, about("Its project's prefix; else it is yours alone")] | None = None
     parent: Parent | None = None
     visibility: Annotated[
         Visibility | None, about("Who sees it (default: whoever sees the place that it is in)")
@@ -87,14 +88,14 @@ class SetVisibility(NamePage, frozen=True):
 
 
 class ListPages(Input, frozen=True):
-    project: Locator | None = None
+    project: ProjectLocator | None = None
     parent: Annotated[Locator, about("Only the pages right beneath this one")] | None = None
     limit: Limit = 50
     cursor: NumberCursor | None = None
 
 
 class ReadTree(Input, frozen=True):
-    project: Locator | None = None
+    project: ProjectLocator | None = None
     around: Annotated[
         Locator | None, about("Only the top of this page's tree, and the branch that leads to it")
     ] = None

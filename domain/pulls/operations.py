@@ -59,7 +59,7 @@ class EditPull(NamePull, frozen=True):
 
 class NameVersion(NamePull, frozen=True):
     version: Annotated[Number, about("The version that you saw; else the last")] | None = None
-    commit: Annotated[CommitId, about("The same, by its head commit")] | None = None
+    commit: Annotated[CommitId, about("The head commit that you saw; else the last")] | None = None
 
 
 class NameChanges(NameVersion, frozen=True):

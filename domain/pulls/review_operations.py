@@ -61,7 +61,7 @@ class EditComment(NameComment, frozen=True):
 
 
 class SubmitReview(NameVersion, frozen=True):
-    verdict: Verdict = "comment"
+    verdict: Annotated[Verdict, about("What you make of it")] = "comment"
     body: Annotated[Markdown, about("A summary, in Markdown")] = ""
 
 

@@ -27,7 +27,9 @@ def read_the_run(request):
 
 def report_what_it_says(request):
     found = "checksum 42 is wrong" in last_result(request)
-    return calls("issues_create", project="DX", title="Checksum 42" if found else "No idea")
+    # It has no tool that lists projects.
+    project = data_in(request)["payload"]["project"]
+    return calls("issues_create", project=project, title="Checksum 42" if found else "No idea")
 
 
 def test_a_red_mainline_is_triaged(tmp_path, work, provider, browse):
