@@ -51,8 +51,9 @@ def _start(arguments: Namespace) -> None:
         if thread.network
         else "Its workspace has no network.",
     ]
-    if thread.tools_given:
-        lines.append(f"To take part, the agent was given {', '.join(thread.tools_given)}.")
+    if thread.tools_lent:
+        lent = ", ".join(thread.tools_lent)
+        lines.append(f"Until its last thread ends, the agent is lent {lent}.")
     print(inert("\n".join(lines)))
     return None
 

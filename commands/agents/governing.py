@@ -28,6 +28,7 @@ async def _show(session: Session, agent: AgentState) -> Agent:
         runtime=agent.runtime,
         status=agent.status,
         tools=agent.tools,
+        lent_tools=agent.lent,
         created_at=agent.created_at,
     )
 
@@ -60,9 +61,11 @@ async def edit(tx: Transaction, found: FoundAgent, request: EditAgent) -> AgentS
     kept = set(agent.tools) if request.tool is None else _tools_in(request.tool)
     tools = tuple(sorted((kept | _tools_in(request.add_tool)) - _tools_in(request.remove_tool)))
     name = (request.name or agent.name).strip()
-    if (name, tools) == (agent.name, agent.tools):
+    # Adding one by name makes it the agent's own.
+    lent = tuple(sorted(set(agent.lent).intersection(tools) - _tools_in(request.add_tool)))
+    if (name, tools, lent) == (agent.name, agent.tools, agent.lent):
         return agent
-    return await _change(tx, agent.id, model.AgentEdited(agent.id, name, tools))
+    return await _change(tx, agent.id, model.AgentEdited(agent.id, name, tools, lent))
 
 
 async def set_status(tx: Transaction, agent: AgentState, status: AgentStatus) -> AgentState:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 
 from commands.core import Core
-from commands.gates.lifecycle import close_gate
+from commands.gates.lifecycle import close_gate, withdraw_gates_on
 from commands.session import Session
 from commands.timers import Firing, timer
 from commands.transaction import Transaction
@@ -99,6 +99,12 @@ async def stop_everything(tx: Transaction, agent: AgentState, reason: str) -> No
     work = await tx.load(UNFINISHED, agent.id)
     for identity in sorted({*work.runs, *work.gates.values()}):
         await end_run(tx, identity, "stopped", reason)
+    await withdraw_gates_on(tx, basis_of(agent), reason)
+
+
+def basis_of(agent: AgentState) -> str:
+    """For a gate that asks in the agent's name before there is a run."""
+    return UNFINISHED.stream(agent.id)
 
 
 async def session_for_run(

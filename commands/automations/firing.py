@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from commands.access import Streams
-from commands.agents.lifecycle import MAX_UNFINISHED_RUNS, end_run
+from commands.agents.lifecycle import MAX_UNFINISHED_RUNS, basis_of, end_run
 from commands.automations.matching import Match, match, sight
 from commands.gates.lifecycle import GateKind, close_gate
 from commands.gates.lifecycle import declare as declare_gate
@@ -101,7 +101,7 @@ async def fire(tx: Transaction, _: object, looked: _Looked) -> None:
         await _start(tx, rule, firing, brief)
     else:
         card, context = _card(rule, firing, brief, found.path), {"firing": firing.stream_id}
-        await FIRINGS.open(tx, gate, card, tuple(audiences), context=context)
+        await FIRINGS.open(tx, gate, card, tuple(audiences), context=context, basis=basis_of(agent))
 
 
 async def _obstacle(tx: Transaction, rule: Rule, tally: Tally, record: Record) -> str | None:

@@ -11,6 +11,7 @@ from commands.handlers import as_it_is, decides
 from commands.restores import after_restore
 from commands.session import Session
 from commands.transaction import Transaction
+from domain.agents.model import AGENT_DATA
 from domain.errors import Conflict, Forbidden, Invalid, Unavailable
 from domain.gates.model import GATE, GateState
 from domain.gates.operations import (
@@ -61,8 +62,13 @@ async def _decidable(tx: Transaction, locator: str) -> GateState:
     return gate
 
 
-def _sealed(tx: Transaction, gate: GateState, text: str) -> Sealed | None:
-    return tx.seal(text.strip(), GATE, gate.id) if text.strip() else None
+async def _sealed(tx: Transaction, gate: GateState, text: str) -> Sealed | None:
+    """On a card of the decider's own thread or run, their words are shredded with that."""
+    if not text.strip():
+        return None
+    if gate.opened.card.key.startswith((await tx.use_key(AGENT_DATA)).id):
+        await tx.use_key_again(gate.opened.card.key)
+    return tx.seal(text.strip(), GATE, gate.id)
 
 
 @decides(APPROVE_GATE, present=_show_outcome)
@@ -77,15 +83,15 @@ async def approve(tx: Transaction, _: object, request: ApproveGate) -> str:
     edits = {name: text for name, text in request.edit.items() if text != card.input[name]}
     if edits and (check := KINDS[gate.opened.kind].check_edit):
         check(gate, replace(card, input=card.input | edits))
-    sealed_edits = _sealed(tx, gate, msgspec.json.encode(edits).decode()) if edits else None
-    await approve_gate(tx, gate, sealed_edits, _sealed(tx, gate, request.note))
+    sealed_edits = await _sealed(tx, gate, msgspec.json.encode(edits).decode()) if edits else None
+    await approve_gate(tx, gate, sealed_edits, await _sealed(tx, gate, request.note))
     return gate.id
 
 
 @decides(REJECT_GATE, present=_show_outcome)
 async def reject(tx: Transaction, _: object, request: RejectGate) -> str:
     gate = await _decidable(tx, request.gate)
-    await close_gate(tx, gate.id, "rejected", note=_sealed(tx, gate, request.note))
+    await close_gate(tx, gate.id, "rejected", note=await _sealed(tx, gate, request.note))
     return gate.id
 
 

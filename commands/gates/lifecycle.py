@@ -14,11 +14,13 @@ from domain.agents.audiences import people_in_all
 from domain.agents.runs import RUN, UNFINISHED, Audience, GateListed
 from domain.errors import Conflict
 from domain.gates.model import (
+    BASED_ON,
     GATE,
     GATE_REF,
     Card,
     Closing,
     GateApproved,
+    GateBased,
     GateClosed,
     GateOpened,
     GateState,
@@ -74,6 +76,7 @@ class GateKind:
         viewers: tuple[Audience, ...] | None = None,
         context: dict[str, str] | None = None,
         run: str | None = None,
+        basis: str | None = None,
     ) -> GateState:
         """The id is 32 hex digits. The card is sealed under the key that the command is using."""
         subject, expires_at = tx.ref(GATE_REF, identity), tx.now + self.lifetime
@@ -87,6 +90,7 @@ class GateKind:
             expires_at,
             context or {},
             run,
+            basis,
         )
         gate = await tx.append(GATE, identity, subject, opened)
         assert gate is not None
@@ -128,6 +132,13 @@ async def close_gate(
         await _change(tx, gate, GateClosed(status, why, note, failure))
 
 
+async def withdraw_gates_on(tx: Transaction, basis: str, why: str) -> None:
+    """All but the one whose effect this very command is."""
+    own = tx.access.authority.gate if tx.access.authority else None
+    for identity in sorted(await tx.load(BASED_ON, basis) - {own}):
+        await close_gate(tx, identity, "withdrawn", why)
+
+
 async def _change(tx: Transaction, before: GateState, event: GateApproved | GateClosed) -> None:
     subject = tx.ref(GATE_REF, before.id)
     gate = await tx.append(GATE, before.id, subject, event)
@@ -146,6 +157,10 @@ async def _change(tx: Transaction, before: GateState, event: GateApproved | Gate
 
 
 async def _list(tx: Transaction, gate: GateState) -> None:
+    if basis := gate.opened.basis:
+        await tx.append(
+            BASED_ON, basis, tx.ref(GATE_REF, gate.id), GateBased(gate.id, gate.is_open)
+        )
     run = await tx.load(RUN, gate.opened.run) if gate.opened.run else None
     if run is None:
         return

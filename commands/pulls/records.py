@@ -3,6 +3,7 @@
 from typing import Any
 
 from commands.access import Streams
+from commands.gates.lifecycle import withdraw_gates_on
 from commands.inbox.pulls import announce_pull
 from commands.session import Session
 from commands.transaction import Transaction
@@ -10,13 +11,30 @@ from domain.errors import NotFound
 from domain.events import numbered
 from domain.git.model import GIT, RefUpdated
 from domain.git.names import NO_OBJECT, pull_ref
-from domain.pulls.events import PullEvent
+from domain.pulls.events import (
+    PullClosed,
+    PullEdited,
+    PullEvent,
+    PullMerged,
+    PullPushed,
+    PullRetargeted,
+)
 from domain.pulls.index import OPEN_PULLS, ListingSet, listing_of
 from domain.pulls.model import PULL, PullState
 from domain.pulls.summary import Summary, Wish
 from domain.pulls.views import PendingMerge, PullRequest
 from domain.repos.model import Repo
 from domain.sealed import Sealed
+
+# After these, an agent's request to merge is no longer for what its card shows. The title and the
+# description count, since they go into the commit and close issues.
+_OUTDATING: dict[type[PullEvent], str] = {
+    PullPushed: "was pushed to",
+    PullRetargeted: "was given another base",
+    PullEdited: "was reworded",
+    PullClosed: "was closed",
+    PullMerged: "was merged",
+}
 
 
 async def find_pull(streams: Streams, repo: Repo, number: int) -> PullState:
@@ -47,6 +65,8 @@ async def change_pull(tx: Transaction, repo: Repo, number: int, *events: PullEve
         if (old := (await tx.load(GIT, repo.id)).refs.get(ref) or NO_OBJECT) != target:
             moved = RefUpdated(ref, old, target)
             await tx.append(GIT, repo.id, tx.ref("git/ref", f"{repo.name}:{ref}"), moved)
+    for change in filter(None, (_OUTDATING.get(type(event)) for event in events)):
+        await withdraw_gates_on(tx, PULL.stream(summary.stream_id), f"the pull request {change}")
     await announce_pull(tx, subject, repo, pull, events)
     return pull
 

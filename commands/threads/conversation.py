@@ -8,16 +8,13 @@ from commands.handlers import answers, decides
 from commands.session import Session
 from commands.threads.ending import end_thread, retention
 from commands.threads.finding import find_any_thread, find_thread, visible_threads
+from commands.threads.lending import lend_tools
 from commands.transaction import Transaction
 from domain.agents.model import (
     AGENT_DATA,
-    AGENT_REF,
-    AGENTS,
-    AgentEdited,
-    AgentState,
     require_unretired,
 )
-from domain.agents.operations import MANAGE_AGENTS, FoundAgent
+from domain.agents.operations import FoundAgent
 from domain.errors import Conflict
 from domain.operations import Page
 from domain.sealed import ERASED_TEXT
@@ -45,11 +42,8 @@ from domain.threads.operations import (
     ThreadKey,
     ThreadMessage,
 )
-from domain.tools.catalogue import TOOLS
 from domain.tools.results import TEXT_PART
 from store import log
-
-THREAD_TOOLS = tuple(sorted(name for name in TOOLS if name.startswith(("threads.", "workspace."))))
 
 
 async def _show(session: Session, thread: ThreadState) -> Thread:
@@ -79,8 +73,8 @@ async def _show_named(session: Session, identity: str) -> Thread:
 
 
 async def _show_started(session: Session, outcome: tuple[str, tuple[str, ...]]) -> StartedThread:
-    identity, given = outcome
-    return StartedThread(**asdict(await _show_named(session, identity)), tools_given=given)
+    identity, lent = outcome
+    return StartedThread(**asdict(await _show_named(session, identity)), tools_lent=lent)
 
 
 @decides(operations.START_THREAD, present=_show_started)
@@ -97,7 +91,7 @@ async def start(
     listed = await tx.append(OPEN_THREADS, agent.person, subject, ThreadListed(identity, True))
     if len(listed) > MAX_OPEN_THREADS:
         raise Conflict(f"You have {MAX_OPEN_THREADS} open threads; end one first")
-    given = await _equip(tx, agent)
+    lent = await lend_tools(tx, agent)
 
     await tx.use_key_beneath(AGENT_DATA)
     name = tx.seal(request.name.strip(), THREAD, identity)
@@ -105,17 +99,7 @@ async def start(
     started = ThreadStarted(identity, agent.id, name, request.network, expires_at)
     tx.start(THREAD, identity, subject, started)
     retention.start(tx, identity, subject, expires_at)
-    return identity, given
-
-
-async def _equip(tx: Transaction, agent: AgentState) -> tuple[str, ...]:
-    """With no such tool it could not take part. Where it has any, the person's choice stands."""
-    if not set(agent.tools).isdisjoint(THREAD_TOOLS):
-        return ()
-    tx.access.require(MANAGE_AGENTS, tx.access.organisation)
-    edited = AgentEdited(agent.id, agent.name, tuple(sorted((*agent.tools, *THREAD_TOOLS))))
-    await tx.append(AGENTS, "", tx.ref(AGENT_REF, agent.id), edited)
-    return THREAD_TOOLS
+    return identity, lent
 
 
 @decides(operations.END_THREAD, present=_show_named)

@@ -1,11 +1,13 @@
 """Every way in which a thread ends. Each shreds its key."""
 
 from commands.blobs import release
+from commands.gates.lifecycle import withdraw_gates_on
 from commands.handlers import as_it_is, decides
 from commands.privacy.erasing import shred
 from commands.restores import after_restore
 from commands.session import Session
 from commands.threads.finding import unended_threads_of
+from commands.threads.lending import take_tools_back
 from commands.timers import Firing, timer
 from commands.transaction import Transaction
 from domain.agents.model import AGENT_DATA, AgentState
@@ -21,6 +23,8 @@ async def end_thread(tx: Transaction, identity: str) -> None:
     await tx.append(THREAD, identity, subject, ThreadEnded())
     await tx.append(OPEN_THREADS, thread.person, subject, ThreadListed(identity, False))
     await retention.cancel(tx, identity)
+    await withdraw_gates_on(tx, THREAD.stream(identity), "its thread has ended")
+    await take_tools_back(tx, thread.agent)
     await release(tx, subject, (part for layer in thread.layers for part in layer.parts))
     await shred(tx, thread.person, AGENT_DATA, thread.key, since=thread.position - 1)
 

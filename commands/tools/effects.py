@@ -32,6 +32,10 @@ class Effect:
     pins: dict[str, Any] = field(default_factory=dict)
     # For the card, and only asked for if there is to be one. It may refuse a hopeless call.
     facts: Facts | None = None
+    # The stream whose changes may withdraw the card. See `withdraw_gates_on`.
+    basis: str | None = None
+    # The key of what it is part of, if the card must be shredded with that.
+    key: str | None = None
 
 
 Describe = Callable[[Session, Resource, Request], Awaitable[Effect]]

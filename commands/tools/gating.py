@@ -60,6 +60,7 @@ class Proposal:
     card: Card
     approvers: tuple[Audience, ...]
     context: dict[str, str]
+    effect: Effect
 
 
 async def _propose(session: Session, _: object, asked: AskApproval) -> Proposal:
@@ -85,13 +86,15 @@ async def _propose(session: Session, _: object, asked: AskApproval) -> Proposal:
     if not people_in_all(access, approvers):
         raise Forbidden(f"{' '.join(card.reasons)} Nobody has the rights to approve that.")
     context = {"tool": declared.name, "place": effect.place, "audience": " ".join(effect.audience)}
-    return Proposal(asked.gate, card, approvers, context)
+    return Proposal(asked.gate, card, approvers, context, effect)
 
 
 @decides_after(ASK_APPROVAL, _propose, as_it_is)
 async def ask(tx: Transaction, _: object, proposal: Proposal) -> None:
     assert tx.access.authority
-    if hosted := await tx.load(HOSTED, tx.access.authority.run.id):
+    if proposal.effect.key:
+        await tx.use_key_again(proposal.effect.key)
+    elif hosted := await tx.load(HOSTED, tx.access.authority.run.id):
         # So that erasing the run's result erases its cards too.
         await tx.use_key_again(hosted.begun.key)
     await TOOL_CALLS.open(
@@ -101,6 +104,7 @@ async def ask(tx: Transaction, _: object, proposal: Proposal) -> None:
         proposal.approvers,
         context=proposal.context,
         run=tx.access.authority.run.id,
+        basis=proposal.effect.basis,
     )
 
 

@@ -23,6 +23,7 @@ from domain.git.model import RefUpdate
 from domain.git.names import BRANCHES, NO_OBJECT
 from domain.git.push import Policy
 from domain.pulls.merge_operations import MERGE_PULL, MergePull
+from domain.pulls.model import PULL
 from domain.pulls.operations import OPEN_PULL, NamePull
 from domain.pulls.review_operations import ADD_COMMENT, SUBMIT_REVIEW
 from domain.repos.model import Repo
@@ -115,6 +116,7 @@ async def merging(session: Session, repo: Repo, request: MergePull) -> Effect:
         # Both a push and a change of base make a new version.
         pins={"method": request.method, "version": version.number, "commit": version.span.commit},
         facts=partial(_what_lands, session, repo, request),
+        basis=PULL.stream(summary.stream_id),
     )
 
 
@@ -130,7 +132,8 @@ async def _what_lands(session: Session, repo: Repo, request: MergePull) -> dict[
     more = [f"and {len(files) - FILES_SHOWN:,} more"] if len(files) > FILES_SHOWN else []
     way = "through the merge queue " if assessment.needed.queue_minutes else ""
     author = session.access.directory.name_of(summary.author)
+    closes = ", ".join(dict.fromkeys([*summary.title.closes, *summary.body.closes]))
     return {
         "Branches": f"{summary.head} goes {way}into {summary.base}. Opened by {author}.",
         "Files": "\n".join([*listed, *more]),
-    }
+    } | ({"Says that it closes": closes} if closes else {})

@@ -7,7 +7,7 @@ from commands.threads.finding import find_thread
 from commands.threads.workspace import readable_repo
 from commands.tools.effects import Effect, effect_of
 from domain.agents.audiences import of_outlet, of_people
-from domain.threads.model import ThreadState
+from domain.threads.model import THREAD, ThreadState
 from domain.threads.operations import SAY, ThreadKey
 from domain.threads.workspace_operations import (
     CHECKOUT,
@@ -18,16 +18,22 @@ from domain.threads.workspace_operations import (
 
 
 def _private(thread: ThreadState, title: str) -> Effect:
+    """With a network, whatever it holds may be sent by the next command, or by the next run's."""
     person = of_people([thread.person])
-    path = f"/threads/{thread.id}"
-    return Effect(title=title, place=thread.id, audience=person, approvers=(person,), path=path)
+    return Effect(
+        title=title,
+        place=thread.id,
+        audience=of_outlet(thread.id) if thread.has_network else person,
+        approvers=(person,),
+        path=f"/threads/{thread.id}",
+        basis=THREAD.stream(thread.id),
+        key=thread.key,
+    )
 
 
 async def _in_workspace(session: Session, key: ThreadKey, deed: str) -> Effect:
-    """With a network, a file is as public as a command: the next command may send it."""
     thread = await find_thread(session.snapshot, session.access, key)
-    effect = _private(thread, f"{deed} a private thread's workspace")
-    return replace(effect, audience=of_outlet(thread.id)) if thread.has_network else effect
+    return _private(thread, f"{deed} a private thread's workspace")
 
 
 @effect_of(SAY)

@@ -28,6 +28,8 @@ class AgentState(Struct, frozen=True):
     status: AgentStatus = "active"
     # A position in the log. No run that began before it has any authority.
     runs_since: int = 0
+    # Those of its tools that it holds only until its last thread ends.
+    lent: tuple[str, ...] = ()
 
     @property
     def handle(self) -> str:
@@ -46,6 +48,7 @@ class AgentEdited(Event, frozen=True, tag="agent.agent.updated"):
     id: str
     name: str
     tools: tuple[str, ...]
+    lent: tuple[str, ...] = ()
 
 
 class StatusSet(Event, frozen=True, tag="agent.agent.status_set"):
@@ -61,7 +64,7 @@ def evolve(agents: Register[AgentState], event: AgentEvent, record: Record) -> R
         case AgentCreated(identity, name, runtime, tools):
             agent = AgentState(identity, name, record.actor, runtime, tools, record.at)
         case AgentEdited():
-            agent = replace(agents[event.id], name=event.name, tools=event.tools)
+            agent = replace(agents[event.id], name=event.name, tools=event.tools, lent=event.lent)
         case StatusSet():
             agent = replace(agents[event.id], status=event.status, runs_since=record.position)
     return agents.put(agent)

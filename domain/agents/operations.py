@@ -39,6 +39,8 @@ class Agent(Struct):
     runtime: Runtime
     status: AgentStatus
     tools: tuple[str, ...]
+    # Those of them that it holds only until its last thread ends.
+    lent_tools: tuple[str, ...]
     created_at: datetime
 
 

@@ -46,6 +46,8 @@ class GateOpened(Event, frozen=True, tag="agent.gate.opened"):
     # The kind's own, and in the clear: ids, and nothing that anyone wrote.
     context: dict[str, str]
     run: str | None
+    # The name of a stream, such as a pull request's, whose feature withdraws it when that changes.
+    basis: str | None = None
 
 
 class GateApproved(Event, frozen=True, tag="agent.gate.approved"):
@@ -103,3 +105,16 @@ def evolve(gate: GateState | None, event: GateEvent, record: Record) -> GateStat
 
 
 GATE = StreamKind[GateState | None]("gate", GateEvent, None, evolve)
+
+
+class GateBased(Event, frozen=True, tag="agent.gate_index.set"):
+    gate: str
+    is_open: bool
+
+
+def _list(gates: frozenset[str], event: GateBased, _: Record) -> frozenset[str]:
+    return gates | {event.gate} if event.is_open else gates - {event.gate}
+
+
+# One stream for each basis: the ids of the open gates that rest on it.
+BASED_ON = StreamKind[frozenset[str]]("gates-on", GateBased, frozenset(), _list)

@@ -35,12 +35,12 @@ def calls_in(steps: Sequence[Step]) -> list[Call]:
 
 
 def next_move(steps: Sequence[Step], limits: Limits) -> AskModel | MakeCall | GiveUp:
-    calls, answered = calls_in(steps), sum(isinstance(step, Returned) for step in steps)
-    if answered < len(calls):
-        call, earlier = calls[answered], calls[:answered]
+    calls, answers = calls_in(steps), [step for step in steps if isinstance(step, Returned)]
+    if len(answers) < len(calls):
+        call, earlier = calls[len(answers)], calls[: len(answers)]
         if sum(_is_same(call, each) for each in earlier) >= MAX_SAME_CALLS:
             return GiveUp(f"the model made the same call more than {MAX_SAME_CALLS} times")
-        return MakeCall(call, f"call {_first_of_its_kind(call, earlier)}")
+        return MakeCall(call, f"call {_first_of_its_kind(call, earlier, answers)}")
     if sum(isinstance(step, Reply) for step in steps) >= limits.turns:
         return GiveUp(f"it used all its {limits.turns} turns")
     if mishaps_in_a_row(steps) >= MAX_MISHAPS_IN_A_ROW:
@@ -53,13 +53,25 @@ def mishaps_in_a_row(steps: Sequence[Step]) -> int:
 
 
 def _is_same(one: Call, other: Call) -> bool:
-    return (one.tool, one.arguments) == (other.tool, other.arguments)
+    return _meaning(one) == _meaning(other)
 
 
-def _first_of_its_kind(call: Call, earlier: Sequence[Call]) -> int:
+def _meaning(call: Call) -> tuple[str, object]:
+    """A model may space, order and spell one call in several ways, and add a key or nulls."""
+    given = call.parsed()
+    if given is None:
+        return call.tool, call.arguments
+    given.pop("idempotency_key", None)
+    meant = {name: value for name, value in given.items() if value is not None}
+    return call.tool.replace(".", "_"), meant
+
+
+def _first_of_its_kind(call: Call, earlier: Sequence[Call], answers: Sequence[Returned]) -> int:
     """A write that a model repeats, with no other write between, is one write."""
     first = len(earlier)
     for index, each in reversed(list(enumerate(earlier))):
+        if answers[index].is_withdrawn:
+            break
         if _is_same(call, each):
             first = index
         elif each.tool in _WRITING_TOOLS:

@@ -48,6 +48,8 @@ class Returned(Struct, frozen=True, tag="returned"):
 
     text: str
     is_error: bool = False
+    # Its gate was taken back with nothing done, so the same call again is a new request.
+    is_withdrawn: bool = False
 
 
 class Correction(Struct, frozen=True, tag="correction"):

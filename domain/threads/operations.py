@@ -43,8 +43,8 @@ class Thread(Struct):
 
 
 class StartedThread(Thread):
-    # What the agent was given in order to take part, because it had no tool for threads.
-    tools_given: tuple[str, ...] = ()
+    # What the agent was lent in order to take part, because it had no tool for threads.
+    tools_lent: tuple[str, ...] = ()
 
 
 class ThreadMessage(Struct):

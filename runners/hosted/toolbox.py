@@ -65,7 +65,8 @@ class Toolbox:
             return Returned(msgspec.json.encode(without_credentials(called.result)).decode())
         if called.status == "pending" and called.gate:
             return Waiting(called.gate.removeprefix("gate:"))
-        return Returned(without_credentials(called.message), is_error=True)
+        words = without_credentials(called.message)
+        return Returned(words, is_error=True, is_withdrawn=called.status == "withdrawn")
 
 
 def _without_key(schema: dict[str, Any]) -> dict[str, Any]:

@@ -8,15 +8,13 @@ import pytest
 
 from commands.agents.lifecycle import session_for_run
 from commands.agents.runs import stop_every_run
-from commands.gates import lifecycle
 from commands.gates.deciding import withdraw_every_gate
 from commands.tools import gating
 from domain.agents.authority import RunCredential
 from domain.code.edit_operations import SAVE_FILE, SaveFile
 from domain.errors import Conflict
-from domain.gates.operations import APPROVE_GATE, ApproveGate
 from domain.tools.operations import CALL_TOOL, CallTool
-from tests.support.agents import Agent, cards_of
+from tests.support.agents import Agent, approve_and_do_no_more, cards_of
 from tests.support.people import race
 from tests.support.server import eventually
 
@@ -70,21 +68,28 @@ def test_an_approved_merge_happens_once(team):
     assert merges_in(team) == [run.agent.id]
 
 
-def test_an_approval_does_not_outlast_the_head_or_the_base_that_it_was_for(team):
-    pull, run = team.propose("feature"), merger(team)
-    gate = run.ask("git.merge", **MERGE)
-    pull.push({"sneaked.txt": "in\n"})
-    approval = team.reviewer.myelin("agent", "approve", gate, "--idempotency-key", "yes")
-    assert (approval.returncode, approval.stdout[:22]) == (1, "Approved, but not done")
-    called = run.call("git.merge", **MERGE)
-    assert called["status"] == "failed"
-    assert "has changed since that version" in called["message"]
-
-    gate = run.ask("git.merge", repo="app", number=1)
+def test_a_merge_card_goes_as_soon_as_its_pull_request_is_not_what_it_shows(team):
+    pull, run = team.propose("feature", body="Closes DX-1"), merger(team)
     team.author.post("/repos/app/branches", name="release")
-    team.author.call("PATCH", pull.path, base="release")
-    assert team.reviewer.post(f"/gates/{gate}/approve")["status"] == "failed"
-    assert merges_in(team) == []
+    changes = {
+        "was pushed to": lambda: pull.push({"sneaked.txt": "in\n"}),
+        "was reworded": lambda: team.author.call("PATCH", pull.path, title="Closes DX-2"),
+        "was given another base": lambda: team.author.call("PATCH", pull.path, base="release"),
+        "was closed": lambda: [team.author.post(f"{pull.path}/{do}") for do in ("close", "reopen")],
+        "was merged": pull.merge,
+    }
+    for why, change in changes.items():
+        asked = MERGE | {"idempotency_key": why}
+        gate = run.ask("git.merge", **asked)
+        pull.comment("This changes nothing")
+        (card,) = team.reviewer.get("/gates")["items"]
+        assert "DX-1" in card["facts"]["Says that it closes"]
+        change()
+        assert cards_of(team.reviewer) == []
+        assert team.reviewer.request("POST", f"/gates/{gate}/approve").status_code == 409
+        assert run.call("git.merge", **asked)["message"].endswith(f"the pull request {why}.")
+    assert len(merges_in(team)) == 1
+    assert run.agent.id not in merges_in(team)
 
 
 def test_an_approval_does_not_outlast_the_authority_that_asked(team):
@@ -108,7 +113,9 @@ def test_an_approval_does_not_outlast_the_authority_that_asked(team):
         run = merger(team)
         gate = run.ask("git.merge", **MERGE)
         lose(run)
-        assert team.reviewer.post(f"/gates/{gate}/approve")["status"] == "failed"
+        assert team.reviewer.post(f"/gates/{gate}/approve", gate)["status"] == "failed"
+    again = team.reviewer.myelin("agent", "approve", gate, "--idempotency-key", gate)
+    assert (again.returncode, again.stdout[:22]) == (1, "Approved, but not done")
     assert merges_in(team) == []
 
 
@@ -145,14 +152,7 @@ def test_a_gate_expires_and_the_runner_finishes_what_an_edge_left(server, team, 
     assert cards_of(team.reviewer) == []
     assert "expired" in team.reviewer.request("POST", f"/gates/{gate}/approve").text
 
-    async def approve_and_do_no_more(core, gate):
-        idle = replace(lifecycle.KINDS["tool-call"], carry_out=None)
-        monkeypatch.setitem(lifecycle.KINDS, "tool-call", idle)
-        await core.execute(
-            await core.sign_in(team.admin.token, ""), APPROVE_GATE, ApproveGate(gate)
-        )
-
-    server.with_core(approve_and_do_no_more, run.ask("git.merge", repo="app", number=1))
+    approve_and_do_no_more(team.admin, run.ask("git.merge", repo="app", number=1), monkeypatch)
     pull.wait_until_merged()
 
 

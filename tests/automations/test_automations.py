@@ -215,6 +215,16 @@ def test_a_held_firing_costs_nothing_and_is_decided_once_by_its_owner(org, admin
     assert cards_of(ana) == []
 
 
+def test_suspending_an_agent_withdraws_its_held_firings(admin, ana):
+    file_issue(admin)
+    automation = Automation(ana, event="issue.issue.updated", require_human_approval=True)
+    admin.call("PATCH", "/issues/DX-1", add_assignees=["ana"])
+    card = ana.get(f"/gates/{automation.firing('pending')['gate']}")
+    assert card["input"]["payload"]["assignees"] == "ana"
+    admin.post(f"{automation.agent.path}/suspend")
+    assert (automation.firing()["reason"], cards_of(ana)) == ("the agent was suspended", [])
+
+
 def test_disabling_closes_every_firing_in_one_command(admin):
     automation = Automation(admin, require_human_approval=True)
     file_issue(admin)

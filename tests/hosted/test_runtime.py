@@ -199,7 +199,8 @@ def test_limits_end_a_run_and_a_slow_one_holds_up_no_other(admin, provider, work
         return Automation(admin, "issues.comment", "issues.list", task=script.task, **limits)
 
     slow = run(Hangs())
-    looping = run(COMMENT)
+    respelled = Says(calls=[("issues.comment", '{ "body":"Seen", "key":"DX-1" }')])
+    looping = run(COMMENT, respelled, COMMENT)
     wandering = run(lambda asked: calls("issues_list", limit=len(asked["messages"])), max_turns=3)
     poor = run(Says("Never"), budget_minor_units=5000)
     clumsy = run(Says(calls=[("issues_list", '{"limit": ')]), Says("Oh", has_usage=False))
@@ -221,14 +222,21 @@ def merging(team, provider, **more):
     automation = Automation(
         team.author, "git.merge", event="git.pr.opened", task=script.task, **more
     )
-    team.propose("feature")
-    return script, automation, automation.firing("parked")["gate"]
+    return script, automation
 
 
 def test_a_parked_run_holds_no_worker_and_goes_on_once_approved(org, work, provider, workers):
     team = Team(org, work)
     workers.start(hosted_runs=1)
-    script, automation, gate = merging(team, provider)
+    script, automation = merging(team, provider)
+    pull = team.propose("feature")
+    automation.firing("parked")
+    # Its card is withdrawn, and the very same call then asks anew.
+    script.turns = (script.turns[0], *script.turns)
+    pull.push({"more.txt": "more\n"})
+    script.await_requests(2)
+    assert "the pull request was pushed to" in last_result(script.requests[1])
+    gate = automation.firing("parked")["gate"]
     other = Automation(team.author, task=provider.script(Says("Me too")).task)
     file_issue(team.author)
     assert other.result()["answer"] == "Me too"
@@ -237,8 +245,8 @@ def test_a_parked_run_holds_no_worker_and_goes_on_once_approved(org, work, provi
     assert team.reviewer.post(f"/gates/{gate}/approve")["status"] == "done"
     workers.start("anthropic")
     assert automation.result()["answer"] == "Merged"
-    assert json.loads(last_result(script.requests[1]))["state"] == "merged"
-    assert len(script.requests) == 2
+    assert json.loads(last_result(script.requests[2]))["state"] == "merged"
+    assert len(script.requests) == 3
 
 
 async def expire(core, org, gate):
@@ -251,63 +259,75 @@ async def restore(core, org, _):
         await step(await core.operate(org.id))
 
 
-@pytest.mark.parametrize("ending", ["rejected", "expired", "disabled", "restored"])
-def test_a_parked_run_ends_with_its_gate_and_says_how(org, work, provider, workers, ending):
+def test_a_parked_run_ends_with_its_gate_and_says_how(org, work, provider, workers):
     team = Team(org, work)
     workers.start()
-    script, automation, gate = merging(team, provider)
-    assert len(cards_of(team.reviewer)) == 1
-    if ending == "rejected":
-        team.reviewer.post(f"/gates/{gate}/reject", note="Not yet")
-    elif ending == "disabled":
-        automation.do("disable")
-    else:
-        org.server.with_core({"expired": expire, "restored": restore}[ending], org, gate)
+    runs = {how: merging(team, provider) for how in ("rejected", "expired", "disabled", "restored")}
+    team.propose("feature")
+    gates = {how: automation.firing("parked")["gate"] for how, (_, automation) in runs.items()}
 
-    (firing,) = automation.history()
-    assert (firing["status"], firing["reason"]) == {
-        "rejected": ("rejected", f"reviewer rejected {gate}"),
-        "expired": ("expired", f"nobody decided {gate} in time"),
-        "disabled": ("stopped", "its automation was disabled"),
-        "restored": ("stopped", "a restore from a backup interrupted it"),
-    }[ending]
-    assert (firing["cost_minor_units"], firing["budget_held_minor_units"]) == (COST, 0)
-    assert automation.agent.runs()[0]["status"] == firing["status"]
-    assert cards_of(team.reviewer) == cards_of(team.author) == []
-    assert team.reviewer.request("POST", f"/gates/{gate}/approve").status_code == 409
-    assert (team.author.get("/repos/app/pulls/1")["state"], len(script.requests)) == ("open", 1)
+    for ending, (script, automation) in runs.items():
+        gate = gates[ending]
+        assert gate in cards_of(team.reviewer)
+        if ending == "rejected":
+            team.reviewer.post(f"/gates/{gate}/reject", note="Not yet")
+        elif ending == "disabled":
+            automation.do("disable")
+        else:
+            org.server.with_core({"expired": expire, "restored": restore}[ending], org, gate)
+
+        (firing,) = automation.history()
+        assert (firing["status"], firing["reason"]) == {
+            "rejected": ("rejected", f"reviewer rejected {gate}"),
+            "expired": ("expired", f"nobody decided {gate} in time"),
+            "disabled": ("stopped", "its automation was disabled"),
+            "restored": ("stopped", "a restore from a backup interrupted it"),
+        }[ending]
+        assert (firing["cost_minor_units"], firing["budget_held_minor_units"]) == (COST, 0)
+        assert automation.agent.runs()[0]["status"] == firing["status"]
+        assert gate not in cards_of(team.reviewer) + cards_of(team.author)
+        assert team.reviewer.request("POST", f"/gates/{gate}/approve").status_code == 409
+        assert len(script.requests) == 1
+    assert team.author.get("/repos/app/pulls/1")["state"] == "open"
 
 
-@pytest.mark.parametrize("deed", ["disable", "suspend", "deactivate", "remove", "erase"])
-def test_authority_ends_before_the_next_call(org, admin, provider, workers, deed):
-    def end_it_meanwhile(_):
-        run = automation.history()[0]["run"]
-        {
-            "disable": lambda: automation.do("disable"),
-            "suspend": lambda: admin.post(f"{automation.agent.path}/suspend"),
-            "deactivate": lambda: admin.post("/users/ana/deactivate"),
-            "remove": lambda: admin.call("DELETE", "/projects/DX/members/ana"),
-            "erase": lambda: ana.call("DELETE", f"{automation.path}/runs/{run}/result"),
-        }[deed]()
-        return COMMENT
+def test_authority_ends_before_the_next_call(org, admin, provider, workers):
+    def run_until(deed):
+        def end_it_meanwhile(_):
+            run = automation.history()[0]["run"]
+            {
+                "disable": lambda: automation.do("disable"),
+                "suspend": lambda: admin.post(f"{automation.agent.path}/suspend"),
+                "erase": lambda: human.call("DELETE", f"{automation.path}/runs/{run}/result"),
+                "deactivate": lambda: admin.post("/users/bo/deactivate"),
+                "remove": lambda: admin.call("DELETE", "/projects/DX/members/ana"),
+            }[deed]()
+            return COMMENT
 
-    ana, script = org.add("ana", "writer"), provider.script(end_it_meanwhile, Says("Refused"))
-    automation = Automation(ana, "issues.comment", task=script.task)
+        human = {"remove": ana, "deactivate": bo}.get(deed, admin)
+        script = provider.script(end_it_meanwhile, Says("Refused"))
+        automation = Automation(human, "issues.comment", task=script.task)
+        return script, automation
+
+    def closed():
+        ended = "SELECT data FROM log.events WHERE org = %s AND name = 'agent.firing.closed'"
+        return sorted(json.loads(data)["status"] for (data,) in org.server.sql(ended, [org.id]))
+
+    ana, bo = org.add("ana", "writer"), org.add("bo", "writer")
+    for deed in ("disable", "suspend", "erase", "deactivate"):
+        run_until(deed)
+    script, automation = run_until("remove")
     workers.start()
     file_issue(admin)
-    script.await_requests(1)
-    ended = "SELECT data FROM log.events WHERE org = %s AND name = 'agent.firing.closed'"
-    ((closed,),) = eventually(lambda: org.server.sql(ended, [org.id]))
+    eventually(lambda: len(closed()) == 5)
+    assert (closed(), comments(admin)) == (["finished", *["stopped"] * 4], [])
 
-    assert json.loads(closed)["status"] == ("finished" if deed == "remove" else "stopped")
-    assert comments(admin) == []
-    if deed == "remove":
-        assert "was not found" in last_result(script.requests[1])
-        firing = automation.firing()
-        assert firing["subject"] is firing["subject_title"] is None
-        path = f"{automation.path}/runs/{firing['run']}/result"
-        assert ana.request("GET", path).status_code == 403
-        assert ana.call("DELETE", path)["is_erased"]
+    assert "was not found" in last_result(script.requests[1])
+    firing = automation.firing("finished")
+    assert firing["subject"] is firing["subject_title"] is None
+    path = f"{automation.path}/runs/{firing['run']}/result"
+    assert ana.request("GET", path).status_code == 403
+    assert ana.call("DELETE", path)["is_erased"]
 
 
 def test_what_the_event_showed_counts_as_read(org, admin, provider, workers):

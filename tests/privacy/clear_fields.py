@@ -8,7 +8,7 @@ IDENTIFIERS = {
     *("project", "by_project", "repo", "room", "page", "parent", "thread", "review", "job"),
     *("item", "items", "labels", "milestone", "other", "part", "request", "ref", "by_ref"),
     *("commit", "base_commit", "onto", "old", "new", "stacked_on", "blob", "replaced"),
-    *("tools", "capabilities", "grants", "algorithm", "fingerprint", "closes", "zone"),
+    *("tools", "lent", "capabilities", "grants", "algorithm", "fingerprint", "closes", "zone"),
     *("repo_ref", "source_ref", "lease", "runner", "blobs"),
 }
 
@@ -40,7 +40,7 @@ _GIT = {
 }
 _IDS = {
     *("IssueUpdated.added", "IssueUpdated.removed", "TermSet.before", "FileMarked.content"),
-    *("GateOpened.context", "Cited.field"),
+    *("GateOpened.context", "GateOpened.basis", "Cited.field"),
 }
 _AUTOMATIONS = {
     *("Trigger.event", "Trigger.subject_type", "Trigger.branch", "Fired.automation"),

@@ -1,7 +1,10 @@
 """An agent and its runs, driven through the API, and MCP clients for both transports."""
 
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
+from commands.gates.lifecycle import KINDS
+from domain.gates.operations import APPROVE_GATE, ApproveGate
 from tests.support.server import MYELIN
 
 
@@ -50,6 +53,16 @@ class Run:
 
 def cards_of(person):
     return [item["label"] for item in person.get("/inbox", view="approvals")["items"]]
+
+
+def approve_and_do_no_more(person, gate, monkeypatch):
+    """As an Edge that dies once it has recorded the approval."""
+
+    async def approve(core):
+        monkeypatch.setitem(KINDS, "tool-call", replace(KINDS["tool-call"], carry_out=None))
+        await core.execute(await core.sign_in(person.token, ""), APPROVE_GATE, ApproveGate(gate))
+
+    person.server.with_core(approve)
 
 
 @asynccontextmanager

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from domain.threads.model import THREAD
 from domain.timers.model import TIMER
 from domain.timers.operations import FIRE_TIMER, DueTimer
-from tests.support.agents import Agent
+from tests.support.agents import Agent, cards_of
 from tests.support.privacy import erase
 from tests.support.server import eventually
 from tests.support.threads import Thread
@@ -28,7 +28,7 @@ def test_the_verbs(ana):
     start += ["--retention-days", "3", "--idempotency-key", "race"]
     said = ana.myelin(*start).stdout
     assert "has no network" in said
-    assert "was given threads.list" in said
+    assert "is lent threads.list" in said
     identity = json.loads(ana.myelin(*start, "--json").stdout)["id"]
     (row,) = ana.myelin("agent", "thread", "list").stdout.splitlines()
     assert (row.split("\t")[0], row.split("\t")[-1]) == (identity, "Checkout race")
@@ -50,6 +50,33 @@ def test_a_choice_of_tools_stands_and_only_ones_own_external_agent_will_do(org, 
     assert status(org.admin, chosen.agent) == 403
     assert status(ana, chosen.agent, retention_days=0) == 422
     assert status(ana, Agent(ana, runtime="hosted")) == 409
+
+
+def test_lent_tools_go_with_the_last_thread(ana):
+    agent = Agent(ana, "issues.list")
+    first, last = Thread(ana, agent), Thread(ana, agent)
+    ana.call("PATCH", agent.path, name="Renamed", add_tool=["threads.list"])
+    ana.call("DELETE", first.path)
+    assert "workspace.run" in ana.get(agent.path)["lent_tools"]
+    ana.call("DELETE", last.path)
+    assert ana.get(agent.path)["tools"] == ["issues.list", "threads.list"]
+
+
+def test_a_thread_with_a_network_takes_no_secret_unasked_and_its_cards_go_with_it(org, ana):
+    thread = Thread(ana, Agent(ana, "issues.view"), network=True)
+    ana.post("/projects/DX/issues", title="A walrus")
+    run, own = thread.agent.run(), {"thread": thread.id}
+    run.do("threads.read", **own)
+    run.do("threads.post", **own, body="Only what the thread said")
+    run.do("issues.view", key="DX-1")
+    # Or the next run would read it there, and be free to send it anywhere.
+    approved, waiting = (run.ask("threads.post", **own, body="A walrus") for _ in range(2))
+    ana.post(f"/gates/{approved}/approve", edit={"body": "A big walrus"}, note="Fine, a walrus")
+    assert ana.get(f"{thread.path}/messages")["items"][-1]["body"] == "A big walrus"
+
+    ana.call("DELETE", thread.path)
+    assert (cards_of(ana), ana.get(f"/gates/{waiting}")["status"]) == ([], "withdrawn")
+    eventually(lambda: "walrus" not in json.dumps(ana.get("/gates", state="all")))
 
 
 def test_nobody_else_sees_it(org, ana, thread):

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tests.support.agents import Agent, over_http, over_stdio
+from tests.support.agents import Agent, approve_and_do_no_more, over_http, over_stdio
 from tests.support.people import Organisation
 from tests.support.privacy import files_holding, marker
 from tests.support.server import Server, eventually, run_async
@@ -135,7 +135,9 @@ def test_commands_are_bounded_happen_once_and_end_with_their_agent(server, threa
     eventually(lambda: not files_holding([mark], open_files), seconds=10)
 
 
-def test_a_network_is_the_persons_choice_and_other_secrets_need_a_gate(small_server, site, work):
+def test_a_network_is_the_persons_choice_and_other_secrets_need_a_gate(
+    small_server, site, work, monkeypatch
+):
     admin = Organisation(small_server).admin
     admin.post("/projects/DX/repos", name="app")
     work.git("push", admin.remote("app"), "main")
@@ -155,7 +157,9 @@ def test_a_network_is_the_persons_choice_and_other_secrets_need_a_gate(small_ser
     count = {"command": "echo x >> count; cat count app/README.md", "idempotency_key": "k"}
     gate = run.ask("workspace.run", **own, **count)
     assert "over the internet" in admin.get(f"/gates/{gate}")["reasons"][0]
-    admin.post(f"/gates/{gate}/approve")
+    # The Edge has the workspace open, and leaves the approved call to the runner.
+    approve_and_do_no_more(admin, gate, monkeypatch)
+    eventually(lambda: admin.get(f"/gates/{gate}")["status"] == "done")
     assert run.do("workspace.run", **own, **count)["output"] == "x\n# Hello\n"
     run.ask("workspace.write_file", **own, path="a", text="What the other thread said")
 
