@@ -1,7 +1,8 @@
 """Most tests share one running installation, and each has an organisation of its own in it."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
+import psutil
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
@@ -10,7 +11,7 @@ from tests.support.browser import launch_chromium
 from tests.support.git import WorkTree
 from tests.support.people import Organisation
 from tests.support.programs import conda_programs
-from tests.support.server import Server
+from tests.support.server import Server, eventually
 from tests.support.services import USES_CONTAINERS, container_stack, running_s3
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -28,9 +29,27 @@ def server(tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="session")
+def _spare(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("spare") / "data") as running:
+        yield running
+
+
+@pytest.fixture
+def spare_server(_spare):
+    """For tests that kill, freeze or restart its processes, and leave its data sound."""
+    if _spare.process.poll() is not None:
+        _spare.start()
+    eventually(_spare.is_whole)
+    yield _spare
+    with suppress(psutil.Error):
+        for process in _spare.processes():
+            process.resume()
+
+
 @pytest.fixture
 def own_server(tmp_path):
-    """For tests that harm their installation. It always has the embedded services."""
+    """For tests that need a new installation, or ruin theirs. It has the embedded services."""
     with Server(tmp_path / "data") as running:
         yield running
 

@@ -84,8 +84,8 @@ def test_two_browsers_chat_live(admin, ana, bo, enter):
     assert "Ready at last" not in bos.content()
 
 
-def test_restarting_the_edge_loses_and_repeats_nothing_and_a_draft_survives(own_server, browse):
-    org = Organisation(own_server)
+def test_restarting_the_edge_loses_and_repeats_nothing_and_a_draft_survives(spare_server, browse):
+    org = Organisation(spare_server)
     address = make_room(org.admin)["web_url"]
     anas, bos = (open_live(browse(org.add(name, "writer")), address) for name in ("ana", "bo"))
     box(bos).fill("An unsent draft")
@@ -94,7 +94,7 @@ def test_restarting_the_edge_loses_and_repeats_nothing_and_a_draft_survives(own_
     for number, line in enumerate(lines):
         send(box(anas), line)
         if number in endings:
-            endings[number](own_server.child("edge"))
+            endings[number](spare_server.child("edge"))
         elif number + 1 in endings:
             expect(said(bos)).to_have_text(lines[: number + 1], **PATIENT)
     for page in (anas, bos):

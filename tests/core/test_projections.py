@@ -98,10 +98,10 @@ def test_an_event_that_cannot_be_projected_parks_only_its_own_stream(server, org
     assert len(admin.get(NEW)["items"]) == 3
 
 
-def test_with_the_projector_stuck_a_list_is_503_and_never_stale(own_server):
-    admin = Organisation(own_server).admin
+def test_with_the_projector_stuck_a_list_is_503_and_never_stale(spare_server):
+    admin = Organisation(spare_server).admin
     admin.get(NEW)
-    projector = own_server.child("projector")
+    projector = spare_server.child("projector")
     projector.send_signal(signal.SIGSTOP)
     try:
         admin.post(NEW, title="Acknowledged")

@@ -32,7 +32,7 @@ def test_a_shelf_keeps_replaces_and_deletes(shelf):
 
 
 def test_sealed_text_opens_only_in_its_stream_and_under_its_master_key(shelf):
-    key = run_async(Keyring(shelf, bytes(32)).create("org"))
+    key = run_async(Keyring(shelf, bytes(32)).create("org", "person", "scope"))
     sealed = key.seal("private", "issue/1")
     found = run_async(Keyring(shelf, bytes(32)).get("org", key.id, 0))
     assert found.open(sealed, "issue/1") == "private"
@@ -44,7 +44,10 @@ def test_sealed_text_opens_only_in_its_stream_and_under_its_master_key(shelf):
 
 def test_a_marker_beats_a_key_and_a_key_missing_without_one_is_an_error(shelf):
     keyring = Keyring(shelf, bytes(32))
-    erased, lost = run_async(keyring.create("org")), run_async(keyring.create("org"))
+    erased, lost = (
+        run_async(keyring.create("org", "person", "scope")),
+        run_async(keyring.create("org", "person", "scope")),
+    )
     assert run_async(keyring.get("org", erased.id, access_position=1)) is not None
     put_bytes(shelf, f"org/{erased.id}.erased", b"")
     shelf.delete(f"org/{lost.id}.key")
@@ -62,7 +65,9 @@ def test_an_installation_keeps_large_packs_and_keys_in_s3(s3, tmp_path, work):
         work.git("push", admin.remote("big"), "main")
         tip = work.commit({"noise": os.urandom(3 << 20)})
         work.git("push", admin.remote("big"), "main")
-        assert (len(s3.names("blobs")), len(s3.names("keys"))) == (1, 1)
+        assert (
+            len(s3.names("blobs")) == sum(name.endswith(".key") for name in s3.names("keys")) == 1
+        )
         assert not (server.data / "blobs").exists()
 
         server.stop()

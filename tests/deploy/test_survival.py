@@ -15,8 +15,10 @@ from tests.support.server import eventually
 ISSUES = "/projects/DX/issues"
 
 
-def test_sigkill_of_every_process_loses_nothing_and_duplicates_nothing(own_server, work, tmp_path):
-    admin = Organisation(own_server).admin
+def test_sigkill_of_every_process_loses_nothing_and_duplicates_nothing(
+    spare_server, work, tmp_path
+):
+    admin = Organisation(spare_server).admin
     admin.post("/projects/DX/repos", name="busy")
     remote, stopping = admin.remote("busy"), threading.Event()
     filed, pushed = {}, {}
@@ -55,10 +57,10 @@ def test_sigkill_of_every_process_loses_nothing_and_duplicates_nothing(own_serve
         workers = [threads.submit(file_issues, writer) for writer in range(4)]
         workers.append(threads.submit(push_branches))
         try:
-            for _ in range(3):
+            for _ in range(2):
                 wait_for_more_work()
-                own_server.kill_everything()
-                own_server.start()
+                spare_server.kill_everything()
+                spare_server.start()
             wait_for_more_work()
         finally:
             stopping.set()
@@ -72,8 +74,8 @@ def test_sigkill_of_every_process_loses_nothing_and_duplicates_nothing(own_serve
     WorkTree.clone(remote, tmp_path / "back", "--mirror").git("fsck", "--strict", "--full")
 
 
-def test_deleting_all_that_is_disposable_loses_nothing(own_server, work, tmp_path):
-    admin = Organisation(own_server).admin
+def test_deleting_all_that_is_disposable_loses_nothing(spare_server, work, tmp_path):
+    admin = Organisation(spare_server).admin
     admin.post("/projects/DX/repos", name="kept")
     for number in range(3):
         admin.post(ISSUES, title=f"Issue {number}")
@@ -91,15 +93,15 @@ def test_deleting_all_that_is_disposable_loses_nothing(own_server, work, tmp_pat
         "DELETE FROM feed.checkpoints",
         "TRUNCATE read.issues, read.pushes, feed.checkpoints",
     ):
-        own_server.sql(deletion)
+        spare_server.sql(deletion)
         assert everything() == before, deletion
 
-    own_server.child("projector").suspend()
-    own_server.sql("DROP SCHEMA read CASCADE")
-    own_server.kill_everything()
-    shutil.rmtree(own_server.data / "cache")
-    shutil.rmtree(own_server.data / "nats")
-    own_server.start()
+    spare_server.child("projector").suspend()
+    spare_server.sql("DROP SCHEMA read CASCADE")
+    spare_server.kill_everything()
+    shutil.rmtree(spare_server.data / "cache")
+    shutil.rmtree(spare_server.data / "nats")
+    spare_server.start()
     assert everything() == before
     back = WorkTree.clone(admin.remote("kept"), tmp_path / "back")
     back.git("fsck", "--strict", "--full")

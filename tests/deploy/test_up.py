@@ -18,17 +18,10 @@ def is_gone(process):
         return True
 
 
-def every_part_is_up(server):
-    try:
-        return set(httpx.get(f"{server.url}/readyz").json()["parts"].values()) == {"up"}
-    except httpx.TransportError:
-        return False
-
-
 def test_the_first_start_prints_a_link_and_sigterm_stops_everything(own_server):
     with httpx.Client(follow_redirects=True) as visitor:
         assert "Welcome to team" in visitor.get(own_server.sign_in_link).text
-    assert every_part_is_up(own_server)
+    assert own_server.is_whole()
     processes = own_server.processes()
     assert own_server.stop() == 0
     assert [process for process in processes if not is_gone(process)] == []
@@ -44,21 +37,21 @@ def test_a_second_up_and_a_taken_port_each_get_one_line(server, tmp_path):
     assert refused.stderr == f"myelin: Port {port} is already in use; choose another with --port\n"
 
 
-def test_each_child_that_dies_is_restarted(own_server):
-    admin = Organisation(own_server).admin
+def test_each_child_that_dies_is_restarted(spare_server):
+    admin = Organisation(spare_server).admin
     for number, name in enumerate(CHILDREN, 1):
-        victim = own_server.child(name)
+        victim = spare_server.child(name)
         victim.kill()
-        eventually(lambda: own_server.child(name) not in (None, victim))  # noqa: B023
-        eventually(lambda: every_part_is_up(own_server))
+        eventually(lambda: spare_server.child(name) not in (None, victim))  # noqa: B023
+        eventually(spare_server.is_whole)
         created = admin.myelin("issue", "create", f"After {name} died")
         assert created.stdout.startswith(f"DX-{number} "), created.stderr
         assert admin.myelin("issue", "list").stdout.count("\n") == number
 
 
-def test_it_serves_while_the_broker_and_valkey_hang(own_server):
-    admin = Organisation(own_server).admin
-    frozen = [own_server.child("nats"), own_server.child("valkey")]
+def test_it_serves_while_the_broker_and_valkey_hang(spare_server):
+    admin = Organisation(spare_server).admin
+    frozen = [spare_server.child("nats"), spare_server.child("valkey")]
     try:
         for process in frozen:
             process.suspend()
@@ -72,21 +65,23 @@ def test_it_serves_while_the_broker_and_valkey_hang(own_server):
             process.resume()
 
 
-def test_children_do_not_outlive_a_killed_supervisor(own_server):
-    processes = own_server.processes()
-    own_server.process.kill()
-    own_server.start()
+def test_children_do_not_outlive_a_killed_supervisor(spare_server):
+    processes = spare_server.processes()
+    spare_server.process.kill()
+    spare_server.start()
     eventually(lambda: all(map(is_gone, processes)))
 
 
-def test_operator_commands_work_while_it_is_stopped(own_server):
-    own_server.stop()
-    assert own_server.myelin("admin", "org", "add", "second").returncode == 0
-    assert own_server.myelin("admin", "user", "add", "newcomer", "--org", "second").returncode == 0
-    token = own_server.myelin("admin", "token", "newcomer", "--org", "second").stdout
-    assert own_server.myelin("admin", "token", "newcomer").returncode == 1
-    own_server.start()
-    me = own_server.myelin("user", "me", MYELIN_EDGE=own_server.url, MYELIN_TOKEN=token)
+def test_operator_commands_work_while_it_is_stopped(spare_server):
+    spare_server.stop()
+    assert spare_server.myelin("admin", "org", "add", "second").returncode == 0
+    assert (
+        spare_server.myelin("admin", "user", "add", "newcomer", "--org", "second").returncode == 0
+    )
+    token = spare_server.myelin("admin", "token", "newcomer", "--org", "second").stdout
+    assert spare_server.myelin("admin", "token", "newcomer").returncode == 1
+    spare_server.start()
+    me = spare_server.myelin("user", "me", MYELIN_EDGE=spare_server.url, MYELIN_TOKEN=token)
     assert "organisation: second" in me.stdout
 
 

@@ -38,17 +38,17 @@ def test_records_are_tried_imported_and_resumed(org, admin, tmp_path):
     assert [issue["title"] for issue in admin.every("/issues")] == ["Make onboarding uneventful"]
 
 
-def test_an_import_resumes_after_its_client_and_then_its_server_are_killed(own_server, tmp_path):
-    admin, file = Organisation(own_server).admin, tmp_path / "jira.csv"
+def test_an_import_resumes_after_its_client_and_then_its_server_are_killed(spare_server, tmp_path):
+    admin, file = Organisation(spare_server).admin, tmp_path / "jira.csv"
     file.write_text(jira_csv(900))
     command = ("issue", "import", "--job", JOB, "--input", file, "--run", "--json")
 
     with interrupted_import(admin, command, after=100) as client:
         client.kill()
     with interrupted_import(admin, command, after=400) as client:
-        own_server.kill_everything()
+        spare_server.kill_everything()
         assert f"--job {JOB}" in client.stderr.read()
-    own_server.start()
+    spare_server.start()
     report = json.loads(admin.myelin(*command).stdout)
 
     assert 400 <= report["existing"] == 900 - report["created"] < 900

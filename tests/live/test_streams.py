@@ -174,13 +174,13 @@ def stalled_reader(person):
     return reader
 
 
-def test_slow_readers_are_dropped_and_hold_up_neither_memory_nor_a_restart(own_server):
-    admin = Organisation(own_server).admin
+def test_slow_readers_are_dropped_and_hold_up_neither_memory_nor_a_restart(spare_server):
+    admin = Organisation(spare_server).admin
     make_room(admin)
-    updates = follow(Client(own_server.url, admin.token), ["chat:general"])
+    updates = follow(Client(spare_server.url, admin.token), ["chat:general"])
     next(updates)
     race(4, lambda _: [say(admin, "x" * 40_000) for _ in range(50)])
-    edge = own_server.child("edge")
+    edge = spare_server.child("edge")
 
     def are_connected(readers):
         ports = {each.raddr.port for each in edge.net_connections("tcp") if each.raddr}
@@ -196,11 +196,11 @@ def test_slow_readers_are_dropped_and_hold_up_neither_memory_nor_a_restart(own_s
     with Stream(admin, "inbox"):
         edge.terminate()
         psutil.wait_procs([edge], 20)
-    own_server.child("valkey").suspend()
+    spare_server.child("valkey").suspend()
     say(admin, "After the restart")
     assert admin.get("/chat/rooms/general/members")["items"] == [{"name": "admin", "online": None}]
-    own_server.child("valkey").resume()
-    log = (own_server.data / "logs" / "edge.log").read_text()
+    spare_server.child("valkey").resume()
+    log = (spare_server.data / "logs" / "edge.log").read_text()
     assert "timeout graceful shutdown" not in log
     assert "Traceback" not in log
 

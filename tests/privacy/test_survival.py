@@ -81,15 +81,15 @@ class Killed(BaseException):
     pass
 
 
-def test_an_erasure_that_dies_at_any_step_is_completed(own_server, tmp_path, monkeypatch):
+def test_an_erasure_that_dies_at_any_step_is_completed(spare_server, tmp_path, monkeypatch):
     """Each is begun here and cut short, while the runner is frozen. Then all is killed."""
-    org, destination = Organisation(own_server), tmp_path / "backups"
+    org, destination = Organisation(spare_server), tmp_path / "backups"
     make_room(org.admin)
     people = [org.add(f"person-{steps}", "writer") for steps in range(10)]
     for person in people:
         say(person, "Forget this")
-    assert own_server.myelin("backup", str(destination)).returncode == 0
-    own_server.child("runner").suspend()
+    assert spare_server.myelin("backup", str(destination)).returncode == 0
+    spare_server.child("runner").suspend()
     allowance = 0
 
     def stepping(act):
@@ -118,14 +118,14 @@ def test_an_erasure_that_dies_at_any_step_is_completed(own_server, tmp_path, mon
     for steps, person in enumerate(people):
         requests.append(person.post("/privacy/requests", scope="chat-messages", confirm=True))
         allowance = steps
-        own_server.with_core(begin, requests[-1])
+        spare_server.with_core(begin, requests[-1])
     monkeypatch.undo()
-    own_server.kill_everything()
-    own_server.start()
+    spare_server.kill_everything()
+    spare_server.start()
 
     for person, request in zip(people, requests, strict=True):
         certificate = certificate_of(person, request)
         assert counts_in(certificate) == {"chat.message.created": 1}
         (key,) = certificate["statement"]["erased"][0]["keys_destroyed"]
-        assert not [*own_server.data.rglob(f"{key}.key"), *destination.rglob(f"{key}.key")]
+        assert not [*spare_server.data.rglob(f"{key}.key"), *destination.rglob(f"{key}.key")]
     assert set(history(org.admin)) == {"[erased]"}

@@ -1,6 +1,5 @@
 """Of what people write for the runner: patterns, versions and environment files."""
 
-import asyncio
 import hashlib
 from datetime import date
 from types import SimpleNamespace
@@ -14,6 +13,7 @@ from runners.ci.journal import Journal
 from runners.ci.output import OutputReader
 from runners.ci.scripts import read_assignments
 from runners.ci.workplace import StepFailed
+from tests.support.server import run_async
 
 
 def test_patterns_are_those_of_githubs_actions(tmp_path, monkeypatch):
@@ -88,6 +88,6 @@ def test_a_secret_that_is_taken_apart_as_a_command_stays_hidden(secret):
     with pytest.raises(StepFailed) as failure:
         read_assignments("GITHUB_ENV", f"{secret}\nword")
     journal.finish("failed", str(failure.value), reader.outputs)
-    asyncio.run(journal.deliver())
+    run_async(journal.deliver())
     assert "hush" not in repr(told)
     assert (told[-1].annotations[0].title, told[-1].annotations[0].message) == ("***", "bad ***")

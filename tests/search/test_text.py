@@ -144,15 +144,15 @@ def test_edited_and_deleted_text_is_gone(admin):
     assert [len(found(admin, word)) for word in ("badger", "ferret", "stoat otter")] == [0, 0, 1]
 
 
-def test_no_word_is_on_disk_and_the_index_returns_after_a_crash(own_server):
-    admin = Organisation(own_server).admin
+def test_no_word_is_on_disk_and_the_index_returns_after_a_crash(spare_server):
+    admin = Organisation(spare_server).admin
     file_issue(admin, "Quokkatitle", body="Quokkabody")
     assert found(admin, "quokkabody") == ["DX-1"]
-    own_server.kill_everything()
-    own_server.start()
+    spare_server.kill_everything()
+    spare_server.start()
     assert found(admin, "quokkatitle") == ["DX-1"]
-    assert own_server.myelin("projection", "rebuild", "search").returncode == 0
+    assert spare_server.myelin("projection", "rebuild", "search").returncode == 0
     assert found(admin, "quokka") == ["DX-1"]
-    own_server.stop()
-    on_disk = subprocess.run(["grep", "-rli", "quokk", own_server.data], capture_output=True)
+    spare_server.stop()
+    on_disk = subprocess.run(["grep", "-rli", "quokk", spare_server.data], capture_output=True)
     assert (on_disk.returncode, on_disk.stdout) == (1, b"")

@@ -23,15 +23,17 @@ def inbox(person):
     return {item["label"]: item["reason"] for item in person.every("/inbox", view="sla")}
 
 
-def test_a_breach_fires_once_across_a_weekend_a_clock_change_and_restarts(own_server, in_the_past):
-    org = Organisation(own_server)
+def test_a_breach_fires_once_across_a_weekend_a_clock_change_and_restarts(
+    spare_server, in_the_past
+):
+    org = Organisation(spare_server)
     admin = org.admin
     targets = {
         "high": {"resolution": "4h"},
         "urgent": {"resolution": "8s", "around_the_clock": True},
     }
     office = {"timezone": "Europe/Berlin", "hours": "Mon-Fri 9-17", "targets": targets}
-    own_server.child("runner").suspend()
+    spare_server.child("runner").suspend()
     in_the_past(admin, "2025-03-01T00:00Z", "sla.edit", project="DX", **office)
     in_the_past(admin, "2025-03-02T00:00Z", "sla.add_holidays", project="DX", date="2025-10-27")
     # Fridays at 16:00, before summer time begins and before it ends.
@@ -43,15 +45,15 @@ def test_a_breach_fires_once_across_a_weekend_a_clock_change_and_restarts(own_se
     assert standings(admin, spring) == ["breached"]
     assert logged(org, spring, "breached") == []
 
-    own_server.kill_everything()
-    own_server.start()
+    spare_server.kill_everything()
+    spare_server.start()
     restarted = datetime.now(UTC)
     ((instant, recorded),) = eventually(lambda: logged(org, live["key"], "breached"))
     assert instant == moment(live["created_at"]) + timedelta(seconds=8)
     assert instant <= recorded < max(instant, restarted) + timedelta(seconds=5)
 
-    own_server.kill_everything()
-    own_server.start()
+    spare_server.kill_everything()
+    spare_server.start()
     # Once this has fired, so has whatever the restart might repeat.
     admin.call("PATCH", "/projects/DX/sla/targets/urgent", resolution="1s")
     last = file(admin, "urgent")

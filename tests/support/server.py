@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import httpx
 import psutil
 import psycopg
 
@@ -100,6 +101,12 @@ class Server:
     def stop(self):
         self.process.terminate()
         return self.process.wait(60)
+
+    def is_whole(self):
+        with suppress(httpx.TransportError):
+            parts = httpx.get(f"{self.url}/readyz", verify=False, trust_env=False).json()["parts"]
+            return set(parts.values()) == {"up"}
+        return False
 
     def processes(self):
         supervisor = psutil.Process(self.process.pid)
