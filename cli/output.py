@@ -116,6 +116,8 @@ def _cells(output: Any) -> dict[str, str]:
 def _text(value: object) -> str:
     if isinstance(value, datetime):
         return value.astimezone().strftime("%Y-%m-%d %H:%M")
+    if isinstance(value, dict):
+        return msgspec.json.encode(value).decode()
     if isinstance(value, list | tuple):
         return ", ".join(map(_text, value))
     return "-" if value is None else str(value)

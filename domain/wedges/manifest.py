@@ -103,7 +103,7 @@ def _plain(element: Element) -> Any:
 
 def _typed(element: Element, kind: Any) -> Any:
     try:
-        return msgspec.convert(_plain(element), kind)
+        return msgspec.convert(_plain(element), kind, strict=False)
     except msgspec.ValidationError as error:
         problem, _, field = str(error).removesuffix("`").partition(" - at `$.")
         blamed = element.mapping()[field] if field else element

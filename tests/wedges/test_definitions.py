@@ -49,6 +49,10 @@ def test_a_schema_may_refer_only_to_itself():
     assert define(TEXT.replace("{type: string, maxLength: 40}", "{$ref: '#/properties/cents'}"))
 
 
+def test_a_number_may_be_in_quotes():
+    assert define(TEXT.replace("per_day: 5", 'per_day: "5"')) == define(TEXT)
+
+
 def test_a_folder_saved_on_windows_is_the_same():
     def resaved(content):
         return b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n")
