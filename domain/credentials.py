@@ -58,3 +58,9 @@ def find_credentials(text: str) -> Iterator[Credential]:
         for found in pattern.finditer(text):
             if not _PLACEHOLDER.search(found[0]):
                 yield Credential(kind, found[0])
+
+
+def without_credentials(text: str, stand_in: str) -> str:
+    for _, pattern in _PATTERNS:
+        text = pattern.sub(lambda one: one[0] if _PLACEHOLDER.search(one[0]) else stand_in, text)
+    return text

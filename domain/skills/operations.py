@@ -14,7 +14,7 @@ from domain.projects.operations import ProjectLocator
 from domain.roles import Capability, Rank
 from domain.skills.files import SkillFile
 from domain.skills.library import SKILL_TEXT, FeedbackKind, Rule, Why
-from domain.skills.scrubbing import scrub
+from domain.skills.scrubbing import scrub, scrub_source
 from domain.tools.declaration import Tool
 
 READ_SKILLS = Capability("skill.read", Rank.MEMBER)
@@ -29,8 +29,11 @@ SkillLocator = Annotated[Locator, about("The skill's name or id")]
 
 class _Scrubbed(Input, frozen=True):
     def __post_init__(self) -> None:
-        for field in {"title", "summary", "note", "excerpt"}.intersection(self.__struct_fields__):
-            self.tidy(field, scrub(getattr(self, field).replace("\r\n", "\n")).strip())
+        for field in self.__struct_fields__:
+            if field == "source":
+                self.tidy(field, scrub_source(getattr(self, field)))
+            elif field in ("title", "summary", "note", "excerpt"):
+                self.tidy(field, scrub(getattr(self, field)).strip())
 
 
 class Candidate(Struct):
@@ -261,7 +264,7 @@ class Finding(_Scrubbed, frozen=True):
     excerpt: Prose
 
 
-class Stage(Input, frozen=True):
+class Stage(_Scrubbed, frozen=True):
     source: Source
     findings: Annotated[list[Finding], Meta(max_length=100)]
 

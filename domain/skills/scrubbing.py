@@ -3,50 +3,28 @@
 import math
 import re
 from collections import Counter
+from hashlib import sha256
 
-from domain.credentials import find_credentials
+from domain.credentials import without_credentials
+from domain.skills.secret_places import secret_places
 
 REDACTED = "[redacted]"
 
-_SECRET_NAME = (
-    r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd?|pin)|secret|token|credentials?|"
-    r"(?:api|access|account|private|secret|signing|encryption|master|license|client)[_-]?key|"
-    r"(?<=[_-])key|(?<![a-z])auth|authorization|cookie|dsn)"
-)
-_VALUE = r"""(?P<value>"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s"'&;,]+)"""
-# Each takes out its group `value`. Every repetition before that is bounded, to keep it linear.
-_AFTER_A_SIGN = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"(?P<value>-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
-        r"(?s:.*?)(?:-----END [A-Z ]{0,40}-----|\Z))",
-        r"authorization:\s{0,3}\w{1,12}[ ]{1,3}(?P<value>[\w.~+/=-]+)",
-        r"\b(?:bearer|basic)[ ]{1,3}(?!(?-i:[a-z]{1,16}\b))(?P<value>[\w.~+/=-]{8,})",
-        r"cookie:[ ]{0,3}(?P<value>[^\n\"']+)",
-        r"://[^\s/:@]{0,200}:(?P<value>[^\s/]{1,500})@",
-        r"(?<=\s)(?:-u|--user)[ =]['\"]?[^\s:]{1,200}:(?P<value>[^\s'\"]+)",
-        rf"\b(?:mysql|mysqldump|mariadb)\b[^\n]{{0,200}}?\s(?-i:-p)(?!\s){_VALUE}",
-        rf"\b(?:sshpass|login)\b[^\n]{{0,200}}?\s-p\s{{1,3}}{_VALUE}",
-        rf"\bredis-cli\b[^\n]{{0,200}}?\s-a\s{{1,3}}{_VALUE}",
-        r"\b(?:password|identified by)\s{1,3}(?P<value>'[^'\n]*'|\"[^\"\n]*\")",
-        rf"\b(?:password|passphrase|secret|token|api key) (?:is|was)[: ]{{1,3}}"
-        rf"(?=\S{{0,60}}[^\sa-z.,]){_VALUE}",
-        rf"""{_SECRET_NAME}\\?["']?[ \t]{{0,3}}(?:=>|:=|[=:])[ \t]{{0,3}}(?![=:/]){_VALUE}""",
-        rf"(?<=\s)--[\w-]{{0,40}}?{_SECRET_NAME}[ ]{{1,3}}(?!-){_VALUE}",
-        r"(?<![\w-])(?P<value>(?-i:eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
-    )
-]
+_COLOURING = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]")
 # A variable, a substitution or a path says where a secret is, and is none.
 _POINTS_ELSEWHERE = re.compile(
     r"""["']?(?:\$\{?(?-i:[A-Z][A-Z0-9_]*)\}?["']?$|\$\(|\$\{\{|[~.]{1,2}/|"""
-    r"""/(?:[a-z0-9_.-]+/)+[\w.-]+["']?$|\[redacted\]["']?$|(?:bearer|basic)$)""",
+    r"""/(?:[a-z0-9_.-]+/)+[\w.-]+["']?$|\[redacted\]\W*$|(?:bearer|basic|token|[{<|])$)""",
     re.IGNORECASE,
 )
+_CLAUSE = re.compile(r"(?:auth|tokens?|secrets?|credentials|pass): (?:[a-z]{1,12} [a-z]|\d{1,3}\b)")
 _LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{20,}={0,2}")
 _HEXADECIMAL = re.compile(r"(?<![0-9A-Za-z])[0-9a-fA-F]{32,}(?![0-9A-Za-z])")
 _WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])")
+_SOURCE_PATH = re.compile(r"(?:[a-z]{3,18}/){2}")
 # A word, a date, or a group of a UUID.
 _PLAIN_PART = re.compile(r"[0-9a-f]{0,14}|[a-z]{1,18}[0-9]{0,4}")
+_POD_NAME = re.compile(r"(?:[a-z]{2,18}[0-9]?[/-])+(?:[a-z0-9]{8,10}-)?[b-df-hj-np-tv-z2-9]{5}")
 # In one letter case, chance spells too many words for those to tell.
 _DIGITS_AMONG_LETTERS = re.compile(r"[A-Za-z][0-9]+(?=[A-Za-z])")
 _LEAST_BITS_EACH = 3.5
@@ -55,24 +33,42 @@ _MOST_IN_WORDS = 0.62
 
 def scrub(text: str) -> str:
     """Do this before cutting a text short: half a secret is not recognised."""
-    for pattern in _AFTER_A_SIGN:
+    text = _COLOURING.sub("", text).replace("\r\n", "\n")
+    for pattern in secret_places():
         text = pattern.sub(_without_value, text)
-    for credential in {found.text for found in find_credentials(text)}:
-        text = text.replace(credential, REDACTED)
-    text = _HEXADECIMAL.sub(REDACTED, text)
+    text = _HEXADECIMAL.sub(REDACTED, without_credentials(text, REDACTED))
     return _LONG_RUN.sub(lambda run: _unless_random(run[0]), text)
 
 
+def scrub_source(source: str) -> str:
+    """Sources must stay apart, which they would not if each became the same word."""
+    if scrub(source) == source:
+        return source
+    return f"source-{sha256(source.strip().encode()).hexdigest()[:12]}"
+
+
 def _without_value(found: re.Match[str]) -> str:
-    if _POINTS_ELSEWHERE.match(found["value"]):
+    if _POINTS_ELSEWHERE.match(found["value"]) or _is_a_sentence(found):
         return found[0]
     start, end = (place - found.start() for place in found.span("value"))
     return found[0][:start] + REDACTED + found[0][end:]
 
 
+def _is_a_sentence(found: re.Match[str]) -> bool:
+    """As in "Fix auth: retry on 401", where a colon assigns nothing."""
+    before = found.string[max(found.start() - 2, 0) : found.start()]
+    return bool(re.fullmatch(r"\w ", before) and _CLAUSE.match(found.string, found.start()))
+
+
 def _unless_random(run: str) -> str:
     """A path keeps its readable parts, but slashes are base64's too."""
-    if sum(map(str.isupper, run)) * 8 >= len(run) and _looks_random(run):
+    if _POD_NAME.fullmatch(run):
+        return run
+    if (
+        sum(map(str.isupper, run)) * 8 >= len(run)
+        and not _SOURCE_PATH.match(run)
+        and _looks_random(run)
+    ):
         return REDACTED
     return "/".join(REDACTED if _looks_random(part) else part for part in run.split("/"))
 

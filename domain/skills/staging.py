@@ -17,9 +17,13 @@ MAX_FOR_EACH_RULE = 25
 
 _TITLE_LENGTH, _STEP_LENGTH, _WORDS_LENGTH = 100, 200, 600
 _ONLY_LOOKS = re.compile(
-    r"(?:ls|cat|head|tail|grep|rg|find|pwd|wc|which|tree|echo|sleep|sed -n|"
+    r"(?:ls|cat|head|tail|grep|rg|find|pwd|wc|which|tree|cd|echo|sleep|sed -n|"
     r"git (?:status|log|diff|show|branch|blame))(?:\s|$)"
 )
+_NEXT_COMMAND = re.compile(r"&&|;\s|\n")
+_WRITES = re.compile(r"\s>>?\s*(?!/dev/null)[^\s&]|\|\s*(?:sudo|tee|xargs|sh|bash)\b|\s-delete\b")
+# What follows one of these is the program.
+_RUNNER = re.compile(r"(?:(?:\w+ (?:run|exec)|npx|\S*python[\d.]* -m) )*")
 _PREAMBLE = re.compile(r"(?:cd \S+\s*(?:&&|;)\s*|[A-Za-z_]\w*=\S*\s+|sudo\s+)*")
 _CORRECTS = re.compile(
     r"^(?:no[,.!]|nope\b|wrong\b|stop\b|wait[,.!]|actually\b|don['\u2019]?t\b|do not\b|never\b)|"
@@ -57,11 +61,18 @@ def find_worth_reviewing(turns: Iterable[Turn]) -> list[Finding]:
 
 
 def _cut(text: str, length: int) -> str:
-    """To one line. Every text reaches an excerpt through here, and is scrubbed whole first."""
+    """To one line. Every text is scrubbed whole before it is cut."""
     line = " ".join(
         "".join(c if c.isprintable() else " " for c in scrub(text)[: length * 4]).split()
     )
     return (line if len(line) <= length else f"{line[: length - 1]}…") or "…"
+
+
+def _ends_of(error: str) -> str:
+    """A compiler names the cause first, and a traceback last."""
+    words, half = " ".join(scrub(error).split()), _WORDS_LENGTH // 2
+    ends = words if len(words) <= _WORDS_LENGTH else f"{words[:half]} … {words[3 - half :]}"
+    return _cut(ends, _WORDS_LENGTH)
 
 
 def _listed(steps: Sequence[Step]) -> list[str]:
@@ -77,9 +88,21 @@ def _core(step: Step) -> str:
     return step.text[preamble.end() :] if preamble else step.text
 
 
+def _program(step: Step) -> list[str]:
+    core = _core(step)
+    runner = _RUNNER.match(core)
+    return core[runner.end() if runner else 0 :].split(maxsplit=2)[:2]
+
+
+def _only_looks(step: Step) -> bool:
+    if not step.is_command or _WRITES.search(step.text):
+        return False
+    commands = (command.strip() for command in _NEXT_COMMAND.split(_core(step)))
+    return all(_ONLY_LOOKS.match(command) for command in commands if command)
+
+
 def _effective(steps: Sequence[Step]) -> list[Step]:
-    done = (step for step in steps if step.failed is False)
-    return [step for step in done if not (step.is_command and _ONLY_LOOKS.match(_core(step)))]
+    return [step for step in steps if step.failed is False and not _only_looks(step)]
 
 
 def _procedure(turn: Turn, least_commands: int) -> Iterator[tuple[str, list[str]]]:
@@ -98,13 +121,13 @@ def _fixes(steps: Sequence[Step]) -> Iterator[tuple[str, list[str]]]:
     """A command that failed, and then worked after something was changed."""
     settled = 0
     for index, broken in enumerate(steps):
-        if index < settled or not (broken.failed and broken.is_command):
+        if index < settled or not (broken.failed and broken.is_command) or _only_looks(broken):
             continue
-        program = _core(broken).split(maxsplit=2)[:2]
+        program = _program(broken)
         for end, step in enumerate(steps[index + 1 : index + 1 + MAX_STEPS], index + 2):
-            if step.failed is False and _core(step).split(maxsplit=2)[:2] == program:
+            if step.failed is False and _program(step) == program:
                 settled, remedy = end, _effective(steps[index + 1 : end])
                 if remedy and (len(remedy) > 1 or step.text != broken.text):
-                    error = f"Failed with: {_cut(broken.error, _WORDS_LENGTH)}"
+                    error = f"Failed with: {_ends_of(broken.error)}"
                     yield f"Fix {broken.text}", [*_listed([broken]), error, *_listed(remedy)]
                 break

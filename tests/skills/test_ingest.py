@@ -6,6 +6,7 @@ from base64 import b64encode
 import pytest
 
 from deploy.embedded.services import free_port
+from domain.skills.operations import Observe, Stage
 from domain.skills.scrubbing import scrub
 from domain.skills.staging import find_worth_reviewing
 from domain.skills.transcripts import read_turns
@@ -61,10 +62,78 @@ def findings_in(*lines):
         "git checkout 3f2a9c1 -- migrations/20270102153000_add_user_sessions_table.sql",
         "open 550e8400-e29b-41d4-a716-446655440000 and MYELIN_DATABASE_MAX_CONNECTIONS=20",
         "The token is expired, so rotate the signing key: run make keys, with basic settings",
+        "docker run -u 1000:1000 -v $PWD:/app --secret id=npm img --sort-key name",
+        "Fix auth: retry on 401 with max_tokens=4096 and primary_key=True in token.py:12",
+        "gh auth login --with-token < token.txt",
+        "kubectl logs checkout-api-7d9f8b6c5d-x2k4p",
+        "vim src/components/UI/HTTPClientV2/XMLHttpRequest.tsx",
+        "auth:\n  method: oidc\ntoken_url: https://example.test/token",
     ],
 )
 def test_paths_and_commands_stay_readable(text):
     assert scrub(text) == text
+
+
+HIDING_PLACES = [
+    *("password: correct horse §", "db:\n  password: |\n    one\n    §", "password:\n  §"),
+    *("DB_PASSWORD        = §", 'PASSWORD="one\n§"', "PASSWORD=a;§", "PASSWORD=a&§", 'PIN="§'),
+    *('curl -d "{\\"password\\":\\"a §\\"}"', "<password>§</password>", '"tokens": ["a", "§"]'),
+    *('<add key="ApiKey" value="§"/>', "- name: DB_PASSWORD\n  value: §", "PASSWORD=/§"),
+    *("machine example.test login bo password §", "SECRET_KEY_BASE=§", "API_KEY_2=§", "KEY=§"),
+    *('dbPass = "§"', 'stripeKey: "§"', 'password: str = "§"', 'os.environ["API_KEY"] = "§"'),
+    *('password = b"§"', 'password = """§"""', "define('DB_PASSWORD', '§');", "ENV DB_PASSWORD §"),
+    *("aws configure set aws_secret_access_key §", "gh secret set DEPLOY --body §"),
+    *("echo § | docker login --password-stdin", "postgres://bo:a/§@db/app", "https://§@git.test"),
+    *("bo:§@tcp(db:3306)/app", "sqlplus bo/§@db", "Uid=bo;Pwd={a;§};", "sqlcmd -U sa -P §"),
+    *("mongosh -p §", "keytool -storepass §", "openssl enc -k §", "htpasswd -b users bo §"),
+    *("unzip -P § a.zip", "ldapsearch -w §", "curl -ubo:§ api", "https://example.test/?sig=§"),
+    *('Authorization: Token token="§"', "vault login §", "the password for prod is §"),
+    *("Passwort: §", "пароль: §", "密码\uff1a§", "**Password:** §", "\x1b[1mpassword\x1b[0m: §"),
+    *("deploy --password \\\n  §", "mysql \\\n -p§", "db.test:5432:app:bo:§", 'Cookie: a="§"'),
+    "bo:$2b$12$§.abcdefghijklmnop",
+]
+
+
+def test_a_short_password_is_found_by_where_it_stands():
+    scrubbed = [scrub(place.replace("§", "Tr0ub4dor")) for place in HIDING_PLACES]
+    assert [text for text in scrubbed if "Tr0ub4dor" in text] == []
+    assert (
+        scrub("db:\n  password: |\n    one\n  host: x") == "db:\n  password: [redacted]\n  host: x"
+    )
+
+
+def test_sources_are_scrubbed_and_stay_apart():
+    one, other = (Observe("Title", "Steps", source=f"run token={n}").source for n in ("xx", "yy"))
+    assert (one != other, "xx" in one, Stage(one, []).source) == (True, False, one)
+
+
+def test_a_session_as_claude_code_really_writes_it():
+    def typed_meanwhile(prompt, kind):
+        queued = {"type": "queued_command", "prompt": prompt, "origin": {"kind": kind}}
+        return json.dumps({"type": "attachment", "attachment": queued})
+
+    traceback = "Traceback:\n" + '  File "app.py", line 3\n' * 60 + "KeyError: PORT"
+    found = findings_in(
+        said("<command-name>/release</command-name>\n<command-args>v2</command-args>"),
+        *(ran(step) for step in ("echo 2 > VERSION", "git status && git tag v2", "git push")),
+        said("Run the tests"),
+        ran("make clean", "The user doesn't want to proceed with this tool use.", failed=True),
+        ran("grep PORT .env", "", failed=True),
+        ran("uv run pytest", traceback, failed=True),
+        ran(".env", tool="Edit"),
+        *(ran(step) for step in ("grep PORT .env", "make clean", "uv run pytest")),
+        typed_meanwhile("No, another agent says stop", "peer"),
+        said("No, a task says stop", origin={"kind": "task-notification"}),
+        said('<teammate-message teammate_id="a">No, stop</teammate-message>'),
+        said("<command-name>/model</command-name>"),
+        typed_meanwhile("No, leave .env alone", "human"),
+    )
+    assert [(each.rule, each.title) for each in found] == [
+        ("sequence", "/release v2"),
+        ("error-and-fix", "Fix uv run pytest"),
+        ("correction", "No, leave .env alone"),
+    ]
+    assert "KeyError: PORT\nEdited .env" in found[1].excerpt
 
 
 def test_each_rule_fires_and_only_the_person_can_correct():
