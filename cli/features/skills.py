@@ -99,9 +99,17 @@ def _change(operation: AnyOperation, arguments: Namespace) -> None:
     )
     try:
         files = sync(connection.client) if changes_a_file(output) else Synced()
-    except OSError as error:
+    except (ApiError, OSError) as error:
         raise Refusal(f"{said}, but cannot write its file: {error}") from None
     print_result(arguments, output, "\n".join([said, *_files_in_words(files)]))
+    _refuse_failures(files)
+
+
+def _refuse_failures(done: Synced) -> None:
+    if done.failed:
+        raise Refusal(
+            f"Cannot change {'; '.join(done.failed)}. Mend that, and run: myelin skill sync"
+        )
 
 
 def _graph(arguments: Namespace) -> None:
@@ -121,7 +129,9 @@ def _sync(arguments: Namespace) -> None:
     except OSError as error:
         raise Refusal(str(error)) from None
     lines = _files_in_words(done) + [f"Staged {staged} items for review"] * bool(staged)
-    print_result(arguments, done, "\n".join(lines) or "Everything is up to date")
+    otherwise = "Nothing was changed" if done.failed else "Everything is up to date"
+    print_result(arguments, done, "\n".join(lines) or otherwise)
+    _refuse_failures(done)
 
 
 def _serve(arguments: Namespace) -> None:

@@ -21,6 +21,8 @@ _MARK_FILE = ".myelin.json"
 class _Mark(msgspec.Struct):
     owner: str
     skill: str
+    # A copy that the person makes under another name is theirs, though it holds this mark.
+    directory: str
     # Of what Myelin wrote, and while it replaces that, of both versions.
     digests: list[str]
 
@@ -30,6 +32,8 @@ class Synced(msgspec.Struct):
     removed: list[str] = []
     # The person has edited these, so they were left though the server's differ.
     kept: list[str] = []
+    # Why each could not be written or removed.
+    failed: list[str] = []
 
 
 def skills_directory() -> Path:
@@ -50,10 +54,22 @@ def sync(client: Client) -> Synced:
             mark.skill: home for home, mark in marks.items() if mark and mark.owner == wanted.owner
         }
         for skill in homes.keys() - {file.id for file in wanted.items}:
-            _remove(homes[skill], done)
+            with _noting_failure(homes[skill], done):
+                _remove(homes[skill], done)
         for file in wanted.items:
-            _write(homes.get(file.id) or _new_home(root, file), wanted.owner, file, done)
+            home = homes.get(file.id) or _new_home(root, file)
+            with _noting_failure(home, done):
+                _write(home, wanted.owner, file, done)
     return done
+
+
+@contextmanager
+def _noting_failure(home: Path, done: Synced) -> Iterator[None]:
+    """One directory that cannot be written must not hold back the rest."""
+    try:
+        yield
+    except OSError as error:
+        done.failed.append(f"{home / SKILL_FILE}: {error.strerror}")
 
 
 @contextmanager
@@ -74,7 +90,8 @@ def _new_home(root: Path, file: SkillFile) -> Path:
 
 def _read_mark(home: Path) -> _Mark | None:
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode((home / _MARK_FILE).read_bytes(), type=_Mark)
+        mark = msgspec.json.decode((home / _MARK_FILE).read_bytes(), type=_Mark)
+        return mark if mark.directory == home.name else None
     return None
 
 
@@ -93,15 +110,24 @@ def _is_untouched(home: Path) -> bool:
 def _write(home: Path, owner: str, file: SkillFile, done: Synced) -> None:
     content = file.text(home.name).encode()
     digest, present, mark = sha256(content).hexdigest(), _digest_at(home), _read_mark(home)
+
+    def vouch_for(*digests: str) -> None:
+        written = _Mark(owner, file.id, home.name, list(digests))
+        write_privately(home / _MARK_FILE, msgspec.json.encode(written))
+
     if present == digest:
+        if not mark or mark.digests != [digest]:
+            vouch_for(digest)
         return
     if not _is_untouched(home):
-        if mark and mark.digests[-1] != digest:
+        if mark and digest not in mark.digests:
             done.kept.append(str(home / SKILL_FILE))
         return
-    digests = [present, digest] if present else [digest]
-    write_privately(home / _MARK_FILE, msgspec.json.encode(_Mark(owner, file.id, digests)))
+    vouch_for(*filter(None, (present, digest)))
     write_privately(home / SKILL_FILE, content)
+    if present:
+        # Taking the last correction out by hand gives the old version, and is an edit too.
+        vouch_for(digest)
     done.written.append(str(home / SKILL_FILE))
 
 
