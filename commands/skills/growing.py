@@ -7,7 +7,7 @@ import msgspec
 from commands.handlers import as_it_is, decides
 from commands.privacy.erasing import on_erasure
 from commands.session import Session
-from commands.skills.reading import show_candidate, show_skill
+from commands.skills.reading import show_candidate, show_changed
 from commands.skills.texts import OpenLibrary, library_for_reading, library_for_writing
 from commands.transaction import Transaction
 from domain.errors import Invalid, NotFound, TooLarge
@@ -26,7 +26,7 @@ from domain.skills.library import (
     Procedure,
     Why,
 )
-from domain.skills.matching import most_alike, terms_of
+from domain.skills.matching import LEAST_OVERLAP, LEAST_OVERLAP_AT_HIGH_STAKES, most_alike, terms_of
 from domain.skills.operations import (
     Count,
     GiveFeedback,
@@ -69,7 +69,8 @@ def sight(library: Library, key: Key, request: Observe) -> Sighting:
 
     terms = frozenset(map(hashed, terms_of(request.title, request.summary)))
     source = hashed(f"source {request.source.strip()}") if request.source.strip() else None
-    alike = most_alike(terms, library.terms.items())
+    least = LEAST_OVERLAP_AT_HIGH_STAKES if request.high_stakes else LEAST_OVERLAP
+    alike = most_alike(terms, library.terms.items(), least)
     return Sighting(terms, source, library.procedure(alike) if alike else None)
 
 
@@ -95,9 +96,9 @@ class _Outcome(msgspec.Struct):
 
 async def _show_outcome(session: Session, done: _Outcome) -> Recorded:
     library = await library_for_reading(session)
-    procedure = library.find_candidate(done.id)
+    procedure = library.state.ever_known(done.id)
     if procedure.promotion:
-        return Recorded(done.outcome, None, await show_skill(session, done.id))
+        return Recorded(done.outcome, None, await show_changed(session, done.id))
     return Recorded(done.outcome, await show_candidate(session, library, procedure), None)
 
 
@@ -126,7 +127,7 @@ async def observe(tx: Transaction, _: object, request: Observe) -> _Outcome:
     return _Outcome("known" if procedure.promotion else "queued", identity)
 
 
-@decides(operations.PROMOTE, present=show_skill)
+@decides(operations.PROMOTE, present=show_changed)
 async def promote(tx: Transaction, _: object, request: Promote) -> str:
     library = await library_for_writing(tx)
     candidate = library.find_candidate(request.candidate)
@@ -138,7 +139,7 @@ async def promote(tx: Transaction, _: object, request: Promote) -> str:
     return candidate.id
 
 
-@decides(operations.GIVE_FEEDBACK, present=show_skill)
+@decides(operations.GIVE_FEEDBACK, present=show_changed)
 async def give_feedback(tx: Transaction, _: object, request: GiveFeedback) -> str:
     skill = await (await library_for_writing(tx)).find_skill(request.skill)
     if request.kind == "correction" and not request.note:
@@ -153,7 +154,7 @@ async def give_feedback(tx: Transaction, _: object, request: GiveFeedback) -> st
     return skill.id
 
 
-@decides(operations.MARK_USED, present=show_skill)
+@decides(operations.MARK_USED, present=show_changed)
 async def mark_used(tx: Transaction, _: object, request: NameSkill) -> str:
     skill = await (await library_for_writing(tx)).find_skill(request.skill)
     await _record(tx, tx.ref(SKILL_REF, skill.id), events.Used(skill.id))
@@ -167,12 +168,12 @@ async def _set_archived(tx: Transaction, locator: str, archived: bool) -> str:
     return skill.id
 
 
-@decides(operations.ARCHIVE, present=show_skill)
+@decides(operations.ARCHIVE, present=show_changed)
 async def archive(tx: Transaction, _: object, request: NameSkill) -> str:
     return await _set_archived(tx, request.skill, archived=True)
 
 
-@decides(operations.RESTORE, present=show_skill)
+@decides(operations.RESTORE, present=show_changed)
 async def restore(tx: Transaction, _: object, request: NameSkill) -> str:
     return await _set_archived(tx, request.skill, archived=False)
 

@@ -80,9 +80,9 @@ async def show_skills(
     return shown
 
 
-async def show_skill(session: Session, locator: str) -> Skill:
+async def show_changed(session: Session, identity: str) -> Skill:
     library = await library_for_reading(session)
-    return (await show_skills(session, library, [await library.find_skill(locator)]))[0]
+    return (await show_skills(session, library, [library.state.ever_known(identity)]))[0]
 
 
 def _part(ordered: Sequence[Item], request: Listing) -> tuple[Sequence[Item], str | None]:
@@ -93,7 +93,8 @@ def _part(ordered: Sequence[Item], request: Listing) -> tuple[Sequence[Item], st
 
 @answers(operations.SHOW_SKILL)
 async def show(session: Session, _: object, request: NameSkill) -> Skill:
-    return await show_skill(session, request.skill)
+    library = await library_for_reading(session)
+    return (await show_skills(session, library, [await library.find_skill(request.skill)]))[0]
 
 
 @answers(operations.LIST_SKILLS)

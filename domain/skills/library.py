@@ -93,6 +93,11 @@ class Library(Struct, frozen=True):
     pending: "HashTrieMap[str, Staged]" = HashTrieMap()
     # So that what was dismissed does not come back when a session ends a second time.
     ever_staged: "HashTrieSet[str]" = HashTrieSet()
+    # Only to answer a command that is replayed. Their texts no longer open.
+    erased: "HashTrieMap[str, Procedure]" = HashTrieMap()
+
+    def ever_known(self, identity: str) -> Procedure:
+        return self.procedure(identity) or self.erased[identity]
 
     def procedure(self, identity: str) -> Procedure | None:
         return self.skills.get(identity) or self.candidates.get(identity)
@@ -166,7 +171,7 @@ def evolve(library: Library, event: LibraryEvent, record: Record) -> Library:
         case ReviewDismissed():
             return replace(library, pending=library.pending.discard(event.id))
         case LibraryErased():
-            return Library()
+            return Library(erased=library.erased.update(library.candidates, library.skills))
         case _:
             return _with(library, _evolve_skill(library.skills[event.id], event, record))
 

@@ -6,6 +6,8 @@ from domain.search.words import is_unspaced, runs_of, terms_to_find
 
 # Twice the shared terms, over the terms of both.
 LEAST_OVERLAP = 0.6
+# A rollback shares most words with its rollout, and must not vanish into that one's skill.
+LEAST_OVERLAP_AT_HIGH_STAKES = 0.85
 # Cutting a word short joins its forms in most languages, and needs to know none of them.
 STEM_LENGTH = 5
 
@@ -52,10 +54,12 @@ def terms_of(title: str, summary: str) -> set[str]:
     return terms or {title}
 
 
-def most_alike(terms: frozenset[int], known: Iterable[tuple[str, frozenset[int]]]) -> str | None:
+def most_alike(
+    terms: frozenset[int], known: Iterable[tuple[str, frozenset[int]]], least: float
+) -> str | None:
     best, overlap = None, 0.0
     for identity, theirs in known:
         shared = 2 * len(terms & theirs) / (len(terms) + len(theirs))
-        if shared >= LEAST_OVERLAP and (shared, identity) > (overlap, best or ""):
+        if shared >= least and (shared, identity) > (overlap, best or ""):
             best, overlap = identity, shared
     return best

@@ -71,6 +71,11 @@ def test_the_whole_loop_through_an_mcp_client(admin, machine):
             await call("restore_skill", **skill)
             assert file.exists()
 
+            undo = {"title": "Roll back db migration", "high_stakes": True}
+            summary = "run rollback.sh, restart service, verify health"
+            await call("record_observation", **undo, summary=summary)
+            assert "rollback.sh" in files_on(machine())["roll-back-db-migration"].read_text()
+
             await call("record_observation", title="Cut a release", summary="Tag, then publish")
             (candidate,) = (await call("list_warmup_queue"))["items"]
             await call("promote_skill", candidate=candidate["id"])
@@ -161,7 +166,20 @@ def test_a_project_gets_exactly_what_its_maintainer_approved_until_it_is_erased(
     assert bo.request("DELETE", "/projects/DX/skills/release").status_code == 403
 
     ada.post("/projects/DX/skills", skill="release")
+    keyed = [
+        ("/skill-observations", {"title": "Only seen", "summary": "once"}),
+        ("/skill-observations", {"title": "Vital", "summary": "care", "high_stakes": True}),
+        ("/skills/release/use", {}),
+    ]
+
+    def send_keyed():
+        return [ada.post(path, key=f"key-{n}", **fields) for n, (path, fields) in enumerate(keyed)]
+
+    send_keyed()
     erase(ada, "skills")
+    queued, promoted, used = send_keyed()
+    assert queued["candidate"]["title"] == promoted["skill"]["title"] == used["name"] == "[erased]"
+    assert ada.request("GET", f"/skills/{skill['id']}").status_code == 404
     assert bodies(bo) == bodies(ada) == cards_of(admin) == []
     assert observe(ada, "Release")["candidate"]["observations"] == 1
 
@@ -170,7 +188,10 @@ def test_an_agent_changes_no_file_without_its_persons_approval(admin):
     run = Agent(admin, "record_observation", "record_skill_feedback").run()
     for title, summary in HOTFIX[:2]:
         run.do("record_observation", title=title, summary=summary)
-    gate = run.ask("record_observation", title=HOTFIX[2][0], summary=HOTFIX[2][1])
+    gate = run.ask(
+        "record_observation", title=HOTFIX[2][0], summary=HOTFIX[2][1], source="pin=zq81x"
+    )
+    assert "zq81x" not in json.dumps(admin.every("/privacy/export"))
     assert admin.get("/skills")["items"] == []
     admin.post(f"/gates/{gate}/approve")
     (skill,) = admin.get("/skills")["items"]
