@@ -37,6 +37,13 @@ class Projection:
         ).hexdigest()
 
 
+async def make_read_schema(transaction: Held) -> None:
+    """Two that find it missing at once would both try to make it, and one would fail."""
+    if not await transaction.rows("SELECT 1 FROM pg_namespace WHERE nspname = 'read'"):
+        await transaction.rows("SELECT pg_advisory_xact_lock(hashtext('myelin schema'))::text")
+        await transaction.rows("CREATE SCHEMA IF NOT EXISTS read")
+
+
 def as_json(rows: Iterable[object]) -> str:
     """Many rows as one parameter, for `json_populate_recordset`."""
     return msgspec.json.encode(list(rows)).decode()

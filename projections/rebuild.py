@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 
 from projections.parking import is_events_fault, project
-from projections.projection import CORE, Projection
+from projections.projection import CORE, Projection, make_read_schema
 from store import log
 from store.checkpoints import read_progress
 from store.database import Held, Reader
@@ -44,7 +44,8 @@ async def rebuild(
 
 async def _create_aside(held: Held, projections: Collection[Projection]) -> None:
     execute = held.connection.execute
-    await execute("CREATE SCHEMA IF NOT EXISTS read; CREATE SCHEMA aside")
+    await make_read_schema(held)
+    await execute("CREATE SCHEMA aside")
     await execute("SET LOCAL search_path = aside")
     for projection in projections:
         await execute("DELETE FROM feed.parked WHERE projection = %s", [projection.name])

@@ -4,6 +4,7 @@ A module of `runners` declares one as a `Reactor`, and it is found there.
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from hashlib import sha256
@@ -18,7 +19,7 @@ from domain.errors import KeyReused, RateLimited, Refusal, Unavailable
 from domain.events import Cause, Event, Record
 from domain.operations import Command, Output, Request, Resource
 from store import checkpoints, duties, log, news
-from store.bell import sleep_until
+from store.bell import HEARTBEAT_SECONDS, sleep_until
 from store.checkpoints import Checkpoint
 from store.database import Reader
 from store.settings import Settings
@@ -27,6 +28,7 @@ OFFICE = "reactors"
 # Reactors that feed each other stop here.
 MAX_DEPTH = 8
 MAX_FAULTS = 8
+CATCH_UP_SECONDS = 0.5
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 30
 
@@ -81,16 +83,21 @@ async def run_reactors(core: Core, reactors: Collection[Reactor], office: str = 
         # A checkpoint lost in a crash only repeats commands, which have receipts.
         await held.rows("SET synchronous_commit = off")
         followers: dict[str, list[_Follower]] = {}
+        heard: dict[str, int] = {}
         while True:
             ring = core.stores.bell.next_ring()
+            pause: float = HEARTBEAT_SECONDS
             for org, head in (await news.read_heads(held)).items():
                 if org not in followers:
                     followers[org] = [_Follower(core, held, each, org) for each in reactors]
                     for follower in followers[org]:
                         tasks.create_task(follower.follow())
+                names = await news.names_between(held, org, heard.get(org, head), head)
+                heard[org] = head
                 for follower in followers[org]:
-                    follower.hear_of(head)
-            await sleep_until(ring)
+                    if not follower.takes_up(head, names):
+                        pause = CATCH_UP_SECONDS
+            await sleep_until(ring, pause)
 
 
 class _Follower:
@@ -103,12 +110,16 @@ class _Follower:
         self._org = org
         self._names = [str(event.__struct_config__.tag) for event in reactor.events]
         self._head = 0
+        self._look_at = 0.0
         self._has_news = asyncio.Event()
 
-    def hear_of(self, head: int) -> None:
-        if head > self._head:
-            self._head = head
+    def takes_up(self, head: int, names: Collection[str]) -> bool:
+        """Not at once if these are all others' events, which only move its checkpoint."""
+        now = time.monotonic()
+        if head > self._head and (now >= self._look_at or any(n in names for n in self._names)):
+            self._head, self._look_at = head, now + CATCH_UP_SECONDS
             self._has_news.set()
+        return self._head >= head
 
     async def follow(self) -> None:
         office, org, consumer = self._office, self._org, self._reactor.consumer

@@ -11,6 +11,17 @@ async def read_heads(database: Reader) -> dict[str, int]:
     return dict(await database.rows("SELECT org, position FROM log.heads"))
 
 
+async def names_between(database: Reader, org: str, after: int, until: int) -> set[str]:
+    if until <= after:
+        return set()
+    rows = await database.rows(
+        "SELECT DISTINCT name FROM log.events"
+        " WHERE org = %s AND position > %s::bigint AND position <= %s::bigint",
+        [org, after, until],
+    )
+    return {name for (name,) in rows}
+
+
 async def streams_of(database: Reader, org: str, kind: StreamKind[Any]) -> list[str]:
     """The id of every stream of a kind."""
     rows = await database.rows(

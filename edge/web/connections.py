@@ -1,6 +1,5 @@
 """A project's connections with their calls, and its webhooks with their deliveries."""
 
-from dataclasses import replace
 from typing import Any
 
 from domain.connections import operations
@@ -8,6 +7,7 @@ from domain.operations import Command
 from domain.projects.operations import SHOW_PROJECT
 from domain.webhooks import operations as webhooks
 from edge.web.forms import submit
+from edge.web.settings import afresh
 from edge.web.visit import Page, Visit, page
 
 _CHANGES: dict[str, Command[Any, Any, Any]] = {
@@ -56,7 +56,7 @@ async def webhooks_page(visit: Visit) -> Page:
     if done and not done.secret:
         return visit.redirect(f"/projects/{project.prefix}/webhooks")
     if done:
-        visit = replace(visit, session=await visit.session.core.refresh(visit.session))
+        visit = await afresh(visit)
     hooks = await visit.query(webhooks.LIST_WEBHOOKS, project=project.id)
     return visit.render(
         "connections/webhooks.html", refusal, project=project, hooks=hooks, added=done

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b, sha256
 
+from projections.projection import make_read_schema
 from store.database import Held, Reader
 from store.keyring import Keyring
 
@@ -58,8 +59,9 @@ async def is_built(database: Reader, wanted: str) -> bool:
 
 async def make_anew(held: Held, wanted: str) -> None:
     async with held.connection.transaction():
+        await make_read_schema(held)
         await held.connection.execute(
-            "CREATE SCHEMA IF NOT EXISTS read; DROP TABLE IF EXISTS search_progress, search_texts;"
+            "DROP TABLE IF EXISTS search_progress, search_texts;"
             f"{_TABLES}; COMMENT ON TABLE search_texts IS '{wanted}'"
         )
 
