@@ -9,8 +9,9 @@ WEB = ("https", "http")
 MAIL = ("smtps", "smtp")
 
 _PRINTABLE = re.compile(r"[!-\[\]-~]+")
+# Without `%` and `!`, by which a mail server can be asked to pass mail on to another domain.
 _MAILBOX = re.compile(
-    r"[A-Za-z0-9!#$&'*+/=?^_`{|}~.-]{1,64}@[A-Za-z0-9](?:[A-Za-z0-9.-]{0,251}[A-Za-z0-9])?"
+    r"[A-Za-z0-9#$&'*+/=?^_`{|}~.-]{1,64}@[A-Za-z0-9](?:[A-Za-z0-9.-]{0,251}[A-Za-z0-9])?"
 )
 
 
@@ -29,6 +30,6 @@ def read_address(url: str, schemes: tuple[str, ...]) -> SplitResult:
 
 
 def read_mailbox(field: str, text: str) -> str:
-    if not _MAILBOX.fullmatch(text.strip()):
+    if not _MAILBOX.fullmatch(text.strip()) or "=?" in text:
         raise Invalid(f"{field} must hold plain addresses, such as name@example.com")
     return text.strip()

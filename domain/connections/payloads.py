@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote, urlencode
 
@@ -48,19 +48,21 @@ class Payload(Struct, frozen=True, omit_defaults=True):
     def summary(self) -> str:
         return f"{self.method} {self.path}" if self.method else f"Mail to {self.to}"
 
-    def content(self) -> Any:
+    def content(self, number: Callable[[str], Any] | None = None) -> Any:
         """The body's JSON. A repeated key could mean one thing here and another to the receiver."""
         try:
-            return json.loads(self.body, object_pairs_hook=_once_each, parse_constant=_refuse)
+            return json.loads(
+                self.body, object_pairs_hook=_once_each, parse_float=number, parse_constant=_refuse
+            )
         except (ValueError, RecursionError) as error:
             raise Invalid(f"body must be JSON: {str(error)[:100]}") from None
 
     def encoded(self, endpoint: Endpoint) -> tuple[bytes, str]:
         """The bytes to send, and their media type."""
         if endpoint.encoding == "form":
-            return urlencode(
-                list(_flat("", self.content()))
-            ).encode(), "application/x-www-form-urlencoded"
+            # A number goes as it was written, with its last zero and all its digits.
+            fields = list(_flat(None, self.content(number=str)))
+            return urlencode(fields).encode(), "application/x-www-form-urlencoded"
         return self.body.encode(), "application/json"
 
     def check(self) -> "Payload":
@@ -72,6 +74,8 @@ class Payload(Struct, frozen=True, omit_defaults=True):
             raise Invalid(f"A mail may go to at most {MAX_RECIPIENTS} addresses")
         elif not (self.subject.isprintable() and 0 < len(self.subject) <= 500):
             raise Invalid("subject must be one line of 1 to 500 characters")
+        elif "=?" in self.subject:
+            raise Invalid("subject must not hold =?, which mail programs read as encoded text")
         return self
 
     def _check_request(self) -> None:
@@ -119,10 +123,13 @@ def _refuse(constant: str) -> None:
     raise ValueError(f"{constant} is no number")
 
 
-def _flat(name: str, value: Any) -> Iterator[tuple[str, str]]:
+def _flat(name: str | None, value: Any) -> Iterator[tuple[str, str]]:
     """With brackets, as form-taking APIs spell nested values: `items[0][price]`."""
     if isinstance(value, dict | list):
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _flat(f"{name}[{key}]" if name else str(key), each)
+            yield from _flat(str(key) if name is None else f"{name}[{key}]", each)
     else:
-        yield name, value if isinstance(value, str) else "" if value is None else json.dumps(value)
+        yield (
+            name or "",
+            value if isinstance(value, str) else "" if value is None else json.dumps(value),
+        )

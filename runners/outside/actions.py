@@ -5,7 +5,6 @@ from base64 import b64encode
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate
-from html import escape
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from commands.connections.presenting import ERASED_PAYLOAD, open_payload
@@ -13,11 +12,11 @@ from commands.connections.vault import ERASED_ENDPOINT, endpoint_in
 from commands.core import Core
 from commands.session import Session
 from domain.connections.actions import ACTION, Reply
+from domain.connections.echoes import EchoRedactor
 from domain.connections.model import CONNECTIONS, Endpoint
 from domain.connections.operations import CLAIM_ACTION, REPORT_ACTION, Claim, Report
 from domain.connections.payloads import Payload
 from domain.errors import Unavailable
-from domain.redaction import Redactor
 from domain.sealed import ERASED_TEXT
 from runners.egress import Guard
 from runners.outside import wire
@@ -77,8 +76,7 @@ async def _send(session: Session, guard: Guard, identity: str) -> Reply:
 def _message(endpoint: Endpoint, payload: Payload, key: str) -> EmailMessage:
     message = EmailMessage(SMTP.clone(cte_type="7bit"))
     message["From"], message["To"] = endpoint.sender, ", ".join(payload.recipients)
-    # Else a subject that looks like an encoded word would be read as what it encodes.
-    message["Subject"] = payload.subject.replace("=?", "= ?")
+    message["Subject"] = payload.subject
     message["Date"] = formatdate(usegmt=True)
     message["Message-ID"] = f"<{key}@{endpoint.sender.rpartition('@')[2]}>"
     message.set_content(payload.body)
@@ -112,12 +110,11 @@ async def _request(
 
 
 def _without_secret(response: Response, secret: str) -> Reply:
-    parts = {secret, escape(secret), *(part for part in secret.split(":", 1) if len(part) >= 6)}
-    redactor = Redactor(parts)
+    redactor = EchoRedactor(secret)
     text = redactor.redact(response.text.replace("\0", ""))
     if response.is_cut:
         # The cut may have fallen inside an echo.
-        text = text[: max(len(text) - 2 * redactor.longest, 0)]
+        text = text[: max(len(text) - redactor.longest_echo, 0)]
     shown = (name for name in _SHOWN_HEADERS if name in response.headers)
     headers = {name: redactor.redact(response.headers[name])[:2000] for name in shown}
     return Reply(response.status, headers, text, response.is_cut)

@@ -43,6 +43,19 @@ def test_an_error_names_its_line(right, wrong, words):
     assert words in str(refused.value)
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong", "words"),
+    [
+        ("amount: cents", 'amount: ""', "amount must name a field"),
+        ("POST /refunds", "POST /refunds?dry=1", "no query"),
+        ("POST /refunds", "SEND *@example.test", "a mail has no amount"),
+    ],
+)
+def test_an_envelope_that_could_not_do_as_it_says_is_refused(right, wrong, words):
+    with pytest.raises(Invalid, match=rf"^wedge.yaml:\d+: .*{words}"):
+        define(TEXT.replace(right, wrong, 1))
+
+
 def test_a_schema_may_refer_only_to_itself():
     with pytest.raises(Invalid, match=r"other\.json leads to nothing"):
         define(TEXT.replace("{type: string, maxLength: 40}", "{$ref: other.json}"))
