@@ -89,8 +89,17 @@ class Payload(Struct, frozen=True, omit_defaults=True):
             raise Invalid("path must stay beneath the connection's address")
         if self.body and self.is_read:
             raise Invalid(f"A {self.method} has no body")
-        if self.body and not isinstance(self.content(), dict | list):
+        if self.body:
+            self._check_body()
+
+    def _check_body(self) -> None:
+        content = self.content()
+        if not isinstance(content, dict | list):
             raise Invalid("body must be a JSON object or array")
+        try:
+            json.dumps(content, ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise Invalid("body holds half of a character, such as a lone \\ud800") from None
 
 
 def payload_for(endpoint: Endpoint, method: str | None, path: str, body: Any) -> Payload:

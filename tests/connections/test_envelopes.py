@@ -56,6 +56,8 @@ def test_a_form_says_what_its_json_said():
     body = '{"a": 12.50, "b": [1.000000000000000001, true], "": {"a": 9}}'
     sent, _ = Payload("POST", "/", body).encoded(Endpoint("https://example.test", encoding="form"))
     assert sent == b"a=12.50&b%5B0%5D=1.000000000000000001&b%5B1%5D=true&%5Ba%5D=9"
+    with pytest.raises(Invalid, match="half of a character"):
+        Payload("POST", "/", '{"a": "\\ud800"}').check()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """In one module, because its installation must be started with its receivers listed."""
 
 import json
+import ssl
 import threading
 from base64 import b64encode
 from email import message_from_bytes, policy
@@ -8,12 +9,14 @@ from types import SimpleNamespace
 
 import pytest
 from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
 from deploy.embedded.services import free_port
 from tests.support.agents import Agent, cards_of
 from tests.support.chat import make_room, say
+from tests.support.forge import self_signed
 from tests.support.people import Organisation
 from tests.support.privacy import files_holding
 from tests.support.receivers import Receiver
@@ -28,17 +31,33 @@ class Mailbox:
 
     async def handle_DATA(self, _, __, envelope):  # noqa: N802
         self.received.append(envelope)
-        return "250 Taken"
+        return f"250 Taken from the holder of {SECRET}"
+
+
+def check_login(_server, _session, _envelope, _mechanism, given):
+    is_right = (given.login, given.password) == (b"us@example.test", SECRET.encode())
+    return AuthResult(success=is_right, handled=False)
 
 
 @pytest.fixture(scope="module")
 def outside(tmp_path_factory):
-    mail = Controller(Mailbox(), hostname="127.0.0.1", port=free_port())
+    folder, tls = tmp_path_factory.mktemp("outside"), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    certificate = self_signed(folder / "mail.pem")
+    tls.load_cert_chain(certificate)
+    mail = Controller(
+        Mailbox(),
+        hostname="127.0.0.1",
+        port=free_port(),
+        tls_context=tls,
+        require_starttls=True,
+        auth_required=True,
+        authenticator=check_login,
+    )
     mail.start()
     with Receiver() as receiver:
         listed = f"{receiver.address} 127.0.0.1:{mail.port}"
         with Server(
-            tmp_path_factory.mktemp("outside") / "data", MYELIN_EGRESS_ALLOW=listed
+            folder / "data", MYELIN_EGRESS_ALLOW=listed, SSL_CERT_FILE=str(certificate)
         ) as server:
             yield SimpleNamespace(server=server, receiver=receiver, mail=mail)
     mail.stop()
@@ -203,7 +222,8 @@ def test_a_sender_that_is_killed_is_not_repeated_unless_the_receiver_can_tell(
 
 
 def test_mail_goes_from_the_connections_sender_to_whom_the_card_said(outside, admin, run):
-    connect(admin, "post", f"smtp://127.0.0.1:{outside.mail.port}", "", sender="us@example.test")
+    url = f"smtp://us%40example.test@127.0.0.1:{outside.mail.port}"
+    connect(admin, "post", url, sender="us@example.test")
     mail = {"to": "a@example.test", "subject": "Zapłać", "text": "Please pay.\n.\nThanks"}
     for wrong in (
         {"subject": "Hi\r\nBcc: b@example.test"},
@@ -214,7 +234,8 @@ def test_mail_goes_from_the_connections_sender_to_whom_the_card_said(outside, ad
     gate = run.ask("connections.call", connection="post", body=mail)
     admin.post(f"/gates/{gate}/approve", edit={"to": "c@example.test"})
 
-    assert outcome(admin)["reply"]["status"] == 250
+    reply = outcome(admin)["reply"]
+    assert (reply["status"], reply["body"]) == (250, "Taken from the holder of ***")
     (envelope,) = outside.mail.handler.received
     message = message_from_bytes(envelope.content, policy=policy.default)
     assert (envelope.mail_from, envelope.rcpt_tos) == ("us@example.test", ["c@example.test"])
