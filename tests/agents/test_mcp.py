@@ -17,8 +17,10 @@ from tests.support.agents import Agent, over_http, over_stdio
 from tests.support.server import MYELIN, run_async
 
 
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
-@pytest.mark.parametrize("transport", ["stdio", "http"])
+# The tests of workspaces speak the current version over both transports.
+@pytest.mark.parametrize(
+    ("transport", "mode"), [("stdio", "legacy"), ("http", "legacy"), ("http", "auto")]
+)
 def test_the_sdks_client_reads_writes_and_merges_once(server, team, transport, mode):
     pull = team.propose("feature")
     agent = Agent(team.author, "issues.create", "issues.view", "git.merge")
@@ -52,7 +54,7 @@ def test_the_sdks_client_reads_writes_and_merges_once(server, team, transport, m
 
             team.admin.call("DELETE", "/projects/DX/members/author")
             assert (await client.call_tool("issues_view", {"key": "DX-1"})).is_error
-            if transport == "stdio" and mode == "legacy":
+            if transport == "stdio":
                 team.author.post(f"{agent.path}/suspend")
                 team.author.post(f"{agent.path}/resume")
                 ended = await client.call_tool("issues_view", {"key": "DX-1"})
@@ -60,7 +62,7 @@ def test_the_sdks_client_reads_writes_and_merges_once(server, team, transport, m
 
     run_async(work())
     if transport == "stdio":
-        assert agent.runs()[0]["status"] == ("finished" if mode == "auto" else "stopped")
+        assert agent.runs()[0]["status"] == "stopped"
 
 
 def test_an_edge_loads_none_of_the_sdk_until_it_is_asked():

@@ -1,15 +1,15 @@
-"""From a push to an issue, with no event made by hand: real CI, a real browser and both SDKs."""
+"""From a push to an issue, with no event made by hand: real CI, a real browser and a real SDK."""
 
 import json
 import shlex
 
 from playwright.sync_api import expect
 
+from tests.support.automations import Automation
 from tests.support.ci import workflow
 from tests.support.models import COST, KEY, Says, calls, data_in, last_result
 from tests.support.people import Organisation
 from tests.support.server import Server, eventually
-from tests.support.workers import Workers
 
 FAILING = """
     on: push
@@ -52,12 +52,9 @@ def test_a_red_mainline_is_triaged(tmp_path, work, provider, browse):
             "--max-firings 10 --require-human-approval --idempotency-key red-mainline-triage"
         )
 
-        def break_main(files, message):
-            work.commit(files, message)
-            work.git("push", admin.remote("core"), "main")
-            eventually(lambda: admin.get("/inbox", view="approvals")["items"], seconds=120)
-
-        break_main(workflow(FAILING), "Check the sum")
+        work.commit(workflow(FAILING), "Check the sum")
+        work.git("push", admin.remote("core"), "main")
+        eventually(lambda: admin.get("/inbox", view="approvals")["items"], seconds=120)
         assert script.requests == []
         page = browse(admin)
         page.get_by_role("link", name="Inbox").click()
@@ -71,30 +68,16 @@ def test_a_red_mainline_is_triaged(tmp_path, work, provider, browse):
         expect(page.get_by_text(f"{3 * COST:,} of 250,000 minor units")).to_be_visible()
         (issue,) = admin.get("/projects/DX/issues")["items"]
         assert issue["title"] == "Checksum 42"
+        assert admin.get(f"/automations/{automation['id']}")["cost_minor_units"] == 3 * COST
 
         page.get_by_text("Erase this result…").click()
         page.get_by_role("button", name="Erase it for good").click()
         expect(page.get_by_text("This result has been erased.")).to_be_visible()
 
-        # Again, on a second worker with the other SDK, while the first stands still.
-        break_main({"more.txt": "more\n"}, "Try again")
-        workers, runner = Workers(server, provider), server.child("runner")
-        runner.suspend()
-        try:
-            workers.start("openai")
-            page.goto(automation["web_url"])
-            page.get_by_role("button", name="Approve").click()
-            expect(page.locator("#ci-run-failed-2")).to_contain_text("Finished", timeout=60_000)
-        finally:
-            runner.resume()
-            workers.stop()
-        assert script.requests[-1]["messages"][0]["role"] == "system"
-        assert [each["title"] for each in admin.get("/issues")["items"]] == ["Checksum 42"] * 2
-        assert admin.get(f"/automations/{automation['id']}")["cost_minor_units"] == 6 * COST
         assert not any(word in server.output for word in (KEY, script.task, "checksum"))
 
 
-def test_an_automation_is_made_paused_and_disabled_in_the_browser(admin, browse):
+def test_an_automation_is_made_paused_and_disabled_in_the_browser(admin, browse, workers):
     admin.post("/agents", name="Greeter", runtime="hosted")
     page = browse(admin)
     page.get_by_role("link", name="Automations").click()
@@ -116,3 +99,10 @@ def test_an_automation_is_made_paused_and_disabled_in_the_browser(admin, browse)
     page.get_by_text("Disable this automation…").click()
     page.get_by_role("button", name="Disable it for good").click()
     expect(page.locator("#status")).to_have_text("Disabled")
+
+    held = Automation(admin, require_human_approval=True)
+    workers.start()
+    page.goto(held.show()["web_url"])
+    admin.post("/projects/DX/issues", title="Again")
+    page.get_by_role("button", name="Approve").click()
+    expect(page.locator("#issue-issue-created-1")).to_contain_text("Finished", timeout=60_000)

@@ -74,18 +74,19 @@ def test_a_worker_killed_at_each_step_repeats_no_effect_and_overspends_nothing(
     script = provider.script(COMMENT, Says("Done"))
     automation = Automation(admin, "issues.comment", event="issue.issue.updated", task=script.task)
     file_issue(admin)
+    # One worker takes over from them all, and stands still while each of them lives.
+    survivor = workers.start()
     # Before and after each of: claim, reserve, reply, effect, its result, reserve, answer.
     for moment in range(1, 15):
         script.turns = (calls("issues_comment", key="DX-1", body=f"Seen {moment}"), Says("Done"))
         asked_before = len(script.requests)
+        os.kill(survivor.pid, signal.SIGSTOP)
         admin.call("PATCH", "/issues/DX-1", title=f"Title {moment}")
         doomed = workers.start(dies_at=moment)
         doomed.join(30)
         assert doomed.exitcode == -signal.SIGKILL
-        if moment < 14:
-            workers.start()
+        os.kill(survivor.pid, signal.SIGCONT)
         result = automation.result(number=moment)
-        workers.stop()
 
         assert (result["status"], result["answer"]) == ("finished", "Done")
         assert comments(admin) == [f"Seen {each}" for each in range(1, moment + 1)]

@@ -89,6 +89,7 @@ def test_a_fresh_context_continues_the_work(admin, work, remote):
             return file, listed, await call(client, "workspace_run", **own, command=script)
 
     run_async(begin())
+    assert thread.agent.runs()[0]["status"] == "finished"
     run = thread.agent.run()
     file, listed, ran = run_async(go_on(run.token))
     assert file["text"] == "é\n"
