@@ -15,6 +15,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Whatever the locale, since JSON is UTF-8 and a change that worked must not end in a crash.
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
+    if "_ARGCOMPLETE" in os.environ:
+        from cli.features.completion import answer_shell
+
+        answer_shell()
     typed = sys.argv[1:] if argv is None else argv
     arguments = build_parser(typed).parse_args(typed)
     # Printing help needs none of these.

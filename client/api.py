@@ -13,7 +13,7 @@ from client.edges import edge_address
 from domain.inputs import Input
 from domain.logins.model import COLLECT_PATH
 from domain.logins.operations import Collected, CollectLogin
-from domain.operations import API_ROOT, Command, Operation, Output, Request
+from domain.operations import API_ROOT, Operation, Output, Request
 
 if TYPE_CHECKING:
     from http.client import HTTPResponse
@@ -71,11 +71,14 @@ class Client:
     def send(
         self, operation: Operation[Request, Any, Any], request: Request, key: str | None = None
     ) -> bytes:
-        """The response's JSON. A command is retried under one key, so it happens at most once."""
+        return self.request(*_address(operation, request), key)
+
+    def request(self, method: str, target: str, body: bytes | None, key: str | None) -> bytes:
+        """The response's JSON. A change is retried under one key, so it happens at most once."""
         headers = {"Authorization": f"Bearer {self.token}"}
-        if isinstance(operation, Command):
+        if method != "GET":
             headers["Idempotency-Key"] = os.urandom(16).hex() if key is None else key
-        return self._persist(*_address(operation, request), headers)
+        return self._persist(method, target, body, headers)
 
     def upload(self, target: str, file: BinaryIO) -> bytes:
         """Sends all of a file as the body. Returns the response's JSON."""
