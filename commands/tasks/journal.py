@@ -3,7 +3,7 @@
 from functools import partial
 
 from commands.access import Streams
-from commands.connections.actions import on_action_change
+from commands.connections.actions import INQUIRIES, on_action_change
 from commands.gates.lifecycle import on_gate_change
 from commands.hosted.lifecycle import WorkKind, declare
 from commands.transaction import Transaction
@@ -71,7 +71,9 @@ async def _note_end(tx: Transaction, hosted: Hosted, run: RunState) -> None:
 async def _note_approval(tx: Transaction, gate: GateState) -> None:
     if gate.status != "done" and (task := await task_of_run(tx, gate.opened.run)):
         await record(tx, task.id, ApprovalChanged(gate.id, gate.status, gate.edits is not None))
-        await keep_correction(tx, task, gate)
+        # That a call did not arrive is no judgement of the call.
+        if gate.opened.kind != INQUIRIES.name:
+            await keep_correction(tx, task, gate)
 
 
 @on_action_change

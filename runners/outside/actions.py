@@ -92,8 +92,9 @@ async def _request(
     if endpoint.idempotency_header and not payload.is_read:
         headers[endpoint.idempotency_header] = key
     query = urlsplit(url).query
+    parameters = {name.lower() for name, _ in parse_qsl(query, keep_blank_values=True)}
     # Many frameworks would let this turn a read, which passes unasked, into an action.
-    if payload.is_read and any(name.lower() == "_method" for name, _ in parse_qsl(query)):
+    if payload.is_read and "_method" in parameters:
         raise NotSent("a read may not have the parameter _method")
     match endpoint.auth:
         case "bearer":
@@ -103,6 +104,9 @@ async def _request(
             headers["Authorization"] = f"Basic {b64encode(pair.encode()).decode()}"
         case "header":
             headers[endpoint.auth_name] = secret
+        case "query" if endpoint.auth_name.lower() in parameters:
+            # The receiver might take the caller's, and so act in someone else's account.
+            raise NotSent(f"the parameter {endpoint.auth_name} is the connection's own")
         case "query":
             parameter = urlencode({endpoint.auth_name: secret})
             url = f"{url}&{parameter}" if query else f"{url.removesuffix('?')}?{parameter}"

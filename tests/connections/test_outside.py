@@ -113,6 +113,9 @@ def test_a_read_passes_and_its_secret_is_nowhere_though_it_is_echoed(outside, ad
         run.do("connections.call", connection=name, path="items?page=2")["reply"] for name in names
     ]
 
+    another = run.call("connections.call", connection="query", path="items?KEY=another")
+    assert "the connection's own" in another["message"]
+
     sent = receiver.requests
     assert (sent[0].path, sent[0].headers["authorization"]) == (
         "/v1/items?page=2",

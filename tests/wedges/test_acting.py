@@ -283,8 +283,9 @@ def test_killed_workers_never_send_twice_and_keep_files_and_secrets(site, org, a
 
     inquiry = task.reaches("waiting")["gate"]
     assert admin.get(f"/gates/{inquiry}")["kind"] == "unknown-action"
-    admin.post(f"/gates/{inquiry}/approve")
+    admin.post(f"/gates/{inquiry}/reject", note="The shop has no such payment")
     shown = task.reaches("succeeded")
+    assert admin.get("/projects/DX/wedges/desk/corrections")["items"] == []
     assert len(site.receiver.at("/pay")) == 1
     counted = admin.myelin("task", "download", "1", "count.txt", "--output", "-").stdout
     assert counted.startswith("ran\nran\n")
