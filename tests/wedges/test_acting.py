@@ -254,6 +254,20 @@ def test_in_the_browser(site, org, admin, work, browse):
     expect(page.get_by_text("None yet.")).to_be_visible()
 
 
+def test_that_a_call_did_not_arrive_ends_its_task_and_corrects_nothing(site, admin, work):
+    site.play(pay(10), DONE)
+    site.receiver.script["/pay"] = [lambda _: None]
+    task = Wedge(admin, work, connections=["shop"]).start()
+    admin.post(f"/gates/{task.reaches('waiting')['gate']}/approve")
+
+    def inquiries():
+        return [each for each in admin.every("/gates") if each["kind"] == "unknown-action"]
+
+    admin.post(f"/gates/{eventually(inquiries)[0]['id']}/reject", note="No such payment")
+    task.reaches("rejected")
+    assert admin.get("/projects/DX/wedges/desk/corrections")["items"] == []
+
+
 def test_killed_workers_never_send_twice_and_keep_files_and_secrets(site, org, admin, work):
     def run(command):
         return {"tool": "run_command", "arguments": {"command": command}}
@@ -283,9 +297,8 @@ def test_killed_workers_never_send_twice_and_keep_files_and_secrets(site, org, a
 
     inquiry = task.reaches("waiting")["gate"]
     assert admin.get(f"/gates/{inquiry}")["kind"] == "unknown-action"
-    admin.post(f"/gates/{inquiry}/reject", note="The shop has no such payment")
+    admin.post(f"/gates/{inquiry}/approve")
     shown = task.reaches("succeeded")
-    assert admin.get("/projects/DX/wedges/desk/corrections")["items"] == []
     assert len(site.receiver.at("/pay")) == 1
     counted = admin.myelin("task", "download", "1", "count.txt", "--output", "-").stdout
     assert counted.startswith("ran\nran\n")
