@@ -70,6 +70,10 @@ def add_fields(
         if name == "body":
             description = "Read the body from a file, or with - from standard input"
             place.add_argument("--body-file", metavar="FILE", help=description, default=SUPPRESS)
+        # An edit would begin from an empty file, and so invite losing the present text.
+        if name == "body" and operation.routes[0].method == "POST":
+            description = "Write the body in your editor (VISUAL or EDITOR)"
+            place.add_argument("--editor", action="store_true", help=description)
 
 
 def _options(field: inspect.Field) -> dict[str, Any]:
@@ -95,6 +99,12 @@ def run_operation(operation: AnyOperation, arguments: Namespace, done: str | Non
 
 
 def send(connection: Connection, operation: AnyOperation, arguments: Namespace) -> bytes:
+    if getattr(arguments, "editor", False):
+        from cli.editor import drafted
+
+        with drafted() as draft:
+            saved = vars(arguments) | {"editor": False, "body_file": str(draft)}
+            return send(connection, operation, Namespace(**saved))
     declared = {field.name: field for field in msgspec.structs.fields(operation.input)}
     fields = {name: value for name, value in vars(arguments).items() if name in declared}
     if hasattr(arguments, "body_file"):

@@ -359,7 +359,9 @@ def main(processes: str, disk_bytes: str, *destinations: str) -> None:
     if os.getuid() == 0:
         _become_ordinary(libc)
     libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Commands would inherit what `nohup` or `&` made the server ignore.
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
     os.umask(0o022)
     resource.setrlimit(resource.RLIMIT_NPROC, (int(processes) + SPARE_PROCESSES,) * 2)
     # One call must not reserve the whole disk before the warden looks.

@@ -60,3 +60,14 @@ def test_users_text_cannot_steer_the_terminal(admin, form):
     admin.post("/projects/DX/issues", title="Plain", body="\x1b]0;title\x07\x9b2J\u202e")
     shown = admin.myelin("issue", "view", "DX-1", *form).stdout
     assert "\\u001b]0;title\\u0007\\u009b2J\\u202e" in shown
+
+
+def test_a_body_comes_from_the_editor_and_is_kept_if_it_is_refused(admin, tmp_path):
+    editing = {"VISUAL": "echo 'From the editor' >", "TMPDIR": str(tmp_path)}
+    admin.myelin("issue", "create", "Typed", "--editor", **editing)
+    assert admin.get("/issues/DX-1")["body"].strip() == "From the editor"
+    assert "empty" in admin.myelin("issue", "comment", "DX-1", "--editor", VISUAL="true").stderr
+
+    refused = admin.myelin("issue", "comment", "DX-9", "--editor", **editing)
+    (kept,) = tmp_path.glob("myelin-*")
+    assert (str(kept) in refused.stderr, kept.read_text()) == (True, "From the editor\n")

@@ -40,8 +40,10 @@ class Thread:
             "MYELIN_TOKEN": person.token,
             "TERM": "xterm",
         }
+        # Closing the terminal must end it, also when the tests run under `nohup`.
+        in_terminal = ["env", "--default-signal=HUP", "setsid", "--ctty"]
         with subprocess.Popen(
-            ["setsid", "--ctty", MYELIN, "agent", "thread", "ssh", self.id],
+            [*in_terminal, MYELIN, "agent", "thread", "ssh", self.id],
             env=person.server.environment | signed_in,
             stdin=theirs,
             stdout=theirs,

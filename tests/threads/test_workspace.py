@@ -166,7 +166,7 @@ def test_a_network_is_the_persons_choice_and_other_secrets_need_a_gate(
 
     with opened.shell():
         assert admin.request("GET", f"{closed.path}/workspace/files").status_code == 429
-        assert opened.output_of("cat count") == "x\n"
+        assert opened.output_of("cat count; trap -p HUP QUIT") == "x\n"
 
 
 def test_it_outlasts_a_killed_edge_as_ciphertext_alone(small_server):
