@@ -70,7 +70,7 @@ def sight(library: Library, key: Key, request: Observe) -> Sighting:
     terms = frozenset(map(hashed, terms_of(request.title, request.summary)))
     source = hashed(f"source {request.source.strip()}") if request.source.strip() else None
     least = LEAST_OVERLAP_AT_HIGH_STAKES if request.high_stakes else LEAST_OVERLAP
-    alike = most_alike(terms, library.terms.items(), least)
+    alike = most_alike(terms, library.terms, least)
     return Sighting(terms, source, library.procedure(alike) if alike else None)
 
 

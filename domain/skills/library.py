@@ -5,10 +5,11 @@ from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
-from rpds import HashTrieMap, HashTrieSet
+from rpds import HashTrieMap, HashTrieSet, List
 
 from domain.events import Event, Record, StreamKind
 from domain.sealed import Sealed
+from domain.skills.matching import Known, known_as
 
 SKILL_TEXT = "skills"
 SKILL_REF = "skill/skill"
@@ -89,7 +90,8 @@ class Library(Struct, frozen=True):
     candidates: "HashTrieMap[str, Procedure]" = HashTrieMap()
     skills: "HashTrieMap[str, Procedure]" = HashTrieMap()
     # Keyed hashes of the words of each one's first observation, so that it cannot drift.
-    terms: "HashTrieMap[str, frozenset[int]]" = HashTrieMap()
+    # Every observation goes through them all, which is slow in a trie.
+    terms: "List[Known]" = List()
     pending: "HashTrieMap[str, Staged]" = HashTrieMap()
     # So that what was dismissed does not come back when a session ends a second time.
     ever_staged: "HashTrieSet[str]" = HashTrieSet()
@@ -180,7 +182,7 @@ def _observed(library: Library, event: Observed, record: Record) -> Library:
     seen = Observation(event.title, event.summary, record.actor, record.at, event.source)
     if known := library.procedure(event.id):
         return _with(library, replace(known, observations=(*known.observations, seen)))
-    library = replace(library, terms=library.terms.insert(event.id, frozenset(event.terms)))
+    library = replace(library, terms=library.terms.push_front(known_as(event.id, event.terms)))
     return _with(library, Procedure(event.id, (seen,), record.position))
 
 
