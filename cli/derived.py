@@ -1,10 +1,8 @@
 """The verbs that the catalogue declares, and the pieces of them that hand-written verbs reuse."""
 
-import sys
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Collection, Mapping
 from functools import partial
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -12,6 +10,7 @@ import msgspec
 from msgspec import inspect
 
 from cli.connection import Connection, active_project, connect
+from cli.files import read_named
 from cli.output import print_json, print_output
 from cli.verbs import Run, Verbs
 from client.api import Client
@@ -128,11 +127,9 @@ def show(
 
 
 def _read_body(name: str) -> str:
+    content = read_named(name)
     try:
-        content = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
         return content.decode("utf-8-sig").replace("\r\n", "\n")
-    except OSError as error:
-        raise Invalid(f"Cannot read {name}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise Invalid("The body's file must be text in UTF-8; save it in that encoding") from None
 

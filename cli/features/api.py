@@ -1,14 +1,13 @@
 """`myelin api`: any request to the JSON API, signed in as other verbs are."""
 
-import sys
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 import msgspec
 
 from cli.connection import connect
+from cli.files import read_named
 from cli.output import print_json
 from cli.verbs import Verbs
 from client.api import Client
@@ -76,11 +75,9 @@ def _split(pair: str) -> tuple[str, str]:
 
 
 def _read_object(name: str) -> Fields:
+    content = read_named(name)
     try:
-        content = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
         return msgspec.json.decode(content.decode("utf-8-sig"), type=Fields)
-    except OSError as error:
-        raise Invalid(f"Cannot read {name}: {error.strerror}") from None
     except (UnicodeDecodeError, msgspec.DecodeError) as error:
         raise Invalid(f"{name} must hold one JSON object, in UTF-8: {error}") from None
 

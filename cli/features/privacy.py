@@ -4,12 +4,12 @@ import sys
 import time
 from argparse import Namespace
 from functools import partial
-from pathlib import Path
 
 import msgspec
 
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, send
+from cli.files import read_named
 from cli.layout import Group, Layout
 from cli.output import print_json, print_result
 from cli.verbs import Verbs
@@ -74,12 +74,9 @@ def _export(arguments: Namespace) -> None:
 
 
 def _verify(arguments: Namespace) -> None:
+    content = read_named(arguments.file)
     try:
-        name = arguments.file
-        content = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
         certificate = msgspec.json.decode(content.decode("utf-8-sig"), type=Certificate)
-    except OSError as error:
-        raise Invalid(f"Cannot read {arguments.file}: {error.strerror}") from None
     except ValueError as error:
         raise Invalid(f"That is not a certificate: {error}") from None
     signer, statement = certificate.signature.key_fingerprint, certificate.statement

@@ -1,8 +1,7 @@
-import sys
 from argparse import SUPPRESS, Namespace
-from pathlib import Path
 
 from cli.derived import run_operation
+from cli.files import read_named
 from cli.layout import Group, Layout
 from cli.verbs import Verbs, add_client_options
 from domain.errors import Invalid
@@ -25,12 +24,7 @@ def add_verbs(verbs: Verbs) -> None:
 
 
 def _add_key(arguments: Namespace) -> None:
-    try:
-        is_piped = arguments.file == "-"
-        content = sys.stdin.buffer.read() if is_piped else Path(arguments.file).read_bytes()
-    except OSError as error:
-        raise Invalid(f"Cannot read {arguments.file}: {error.strerror}") from None
-    arguments.public_key = content.decode(errors="replace")
+    arguments.public_key = read_named(arguments.file).decode(errors="replace")
     # Checked here too, so that a private key never leaves this machine.
     if any(mark in arguments.public_key for mark in PRIVATE_KEY_MARKS):
         raise Invalid(NOT_A_PRIVATE_KEY)
