@@ -4,6 +4,8 @@ from cli.connection import connect
 from cli.output import print_result
 from cli.verbs import Verbs
 
+_NAME_WIDTH = 14
+
 
 def add_verbs(verbs: Verbs) -> None:
     parser = verbs.add_client("demo", "Make a small project to look around in", _fill)
@@ -11,9 +13,12 @@ def add_verbs(verbs: Verbs) -> None:
 
 
 def _fill(arguments: Namespace) -> None:
-    from cli.demo import Demo
+    from cli.demo.tour import fill
 
-    places = Demo(connect(arguments).client, arguments.prefix).fill()
-    lines = [f"{name:<14}{address}" for name, address in places.items()]
-    hint = "A scripted agent waits for you to approve its merge, there or in `myelin tui`."
-    print_result(arguments, places, "\n".join([*lines, "", hint]))
+    stops, lines = fill(connect(arguments).client, arguments.prefix), []
+    for stop in stops:
+        lines.append(stop.name.ljust(_NAME_WIDTH) + stop.remark)
+        if stop.address:
+            lines.append(" " * _NAME_WIDTH + stop.address)
+    places = {stop.name: stop.address for stop in stops if stop.address}
+    print_result(arguments, places, "\n".join([*lines, "", "`myelin tui` shows it in a terminal."]))
