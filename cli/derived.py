@@ -10,7 +10,7 @@ import msgspec
 from msgspec import inspect
 
 from cli.connection import Connection, active_project, connect
-from cli.files import read_named
+from cli.files import read_text
 from cli.output import print_json, print_output
 from cli.verbs import Run, Verbs
 from client.api import Client
@@ -107,7 +107,7 @@ def send(connection: Connection, operation: AnyOperation, arguments: Namespace) 
     declared = {field.name: field for field in msgspec.structs.fields(operation.input)}
     fields = {name: value for name, value in vars(arguments).items() if name in declared}
     if hasattr(arguments, "body_file"):
-        fields["body"] = _read_body(arguments.body_file)
+        fields["body"] = read_text(arguments.body_file)
     if "project" in declared:
         if declared["project"].required:
             fields["project"] = required_project(connection, arguments)
@@ -124,14 +124,6 @@ def show(
         print_json(response)
     else:
         print_output(operation, msgspec.json.decode(response, type=operation.output), done)
-
-
-def _read_body(name: str) -> str:
-    content = read_named(name)
-    try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        raise Invalid("The body's file must be text in UTF-8; save it in that encoding") from None
 
 
 def required_project(connection: Connection, arguments: Namespace) -> str:

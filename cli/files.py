@@ -12,3 +12,11 @@ def read_named(name: str) -> bytes:
         return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
     except OSError as error:
         raise Invalid(f"Cannot read {name}: {error.strerror}") from None
+
+
+def read_text(name: str) -> str:
+    try:
+        return read_named(name).decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        source = "Standard input" if name == "-" else name
+        raise Invalid(f"{source} must be text in UTF-8; save it in that encoding") from None

@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from cli.parser import build_parser
+from cli.parser import parse
 
 DONE, FAILED, NOT_SIGNED_IN = 0, 1, 3
 
@@ -19,8 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         from cli.features.completion import answer_shell
 
         answer_shell()
-    typed = sys.argv[1:] if argv is None else argv
-    arguments = build_parser(typed).parse_args(typed)
+    arguments = parse(sys.argv[1:] if argv is None else argv)
     # Printing help needs none of these.
     from cli.output import report_error
     from client.api import ApiError

@@ -1,10 +1,11 @@
 """The parser for one command line. Only the groups and the verb that were typed are filled in."""
 
-from argparse import SUPPRESS, Action, ArgumentParser
+from argparse import SUPPRESS, Action, ArgumentParser, Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
-from cli.index import Index, load_index
+from cli.help import Parser, commands_in
+from cli.index import load_index
 from cli.verbs import Verbs, add_client_options
 
 
@@ -17,32 +18,48 @@ class _PrintVersion(Action):
         parser.exit()
 
 
-def build_parser(typed: Sequence[str]) -> ArgumentParser:
-    root = ArgumentParser(
+def parse(typed: Sequence[str]) -> Namespace:
+    """Exits after printing help, or a usage error."""
+    if typed and typed[0] == "help":
+        typed = [*typed[1:], "--help"]
+    arguments, unknown = build_parser(typed).parse_known_args(typed)
+    if unknown:
+        arguments.verb_parser.refuse_unknown(unknown)
+    if hasattr(arguments, "settle"):
+        arguments.settle(arguments)
+    return arguments
+
+
+def build_parser(typed: Sequence[str]) -> Parser:
+    root = Parser(
         prog="myelin",
         description="A self-hosted home for a team's code, issues, CI, chat, pages and agents.",
-        epilog="Start a server with `myelin up`. To use one: `myelin --edge URL auth login`.",
+        epilog="`myelin COMMAND --help` has a command's options, and examples.",
         allow_abbrev=False,
     )
     add_client_options(root)
     root.add_argument("--data", default=SUPPRESS, help=SUPPRESS)
     root.add_argument("--version", action=_PrintVersion, nargs=0, help="Print the version")
-    _add_commands(root, "", load_index(), set(typed))
+    _add_commands(root, set(typed))
     return root
 
 
-def _add_commands(group: ArgumentParser, prefix: str, index: Index, typed: set[str]) -> None:
-    choices = group.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    below = (path.removeprefix(prefix) for path in index.verbs if path.startswith(prefix))
-    for name in sorted({rest.partition(" ")[0] for rest in below}):
-        path = prefix + name
-        words, module = index.verbs.get(path) or (index.groups[path], "")
-        parser = choices.add_parser(name, help=words, description=words, allow_abbrev=False)
-        if name in typed and module:
-            _fill_in(parser, path, module)
-        elif name in typed:
+def _add_commands(group: Parser, typed: set[str]) -> None:
+    choices = group.add_subparsers(
+        title="commands", metavar="COMMAND", required=True, prog=group.prog
+    )
+    for name, words in commands_in(group.path).items():
+        parser = choices.add_parser(
+            name, help=words, description=words, allow_abbrev=False, add_help=name in typed
+        )
+        if name not in typed:
+            continue
+        if verb := load_index().verbs.get(parser.path):
+            parser.set_defaults(verb_parser=parser)
+            _fill_in(parser, parser.path, verb[1])
+        else:
             add_client_options(parser, hidden=True)
-            _add_commands(parser, f"{path} ", index, typed)
+            _add_commands(parser, typed)
 
 
 def _fill_in(parser: ArgumentParser, path: str, module_name: str) -> None:

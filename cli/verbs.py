@@ -34,9 +34,10 @@ class Verbs:
 
 def add_client_options(parser: ArgumentParser, hidden: bool = False) -> None:
     """They may stand before or after the verb. With no default, neither place undoes the other."""
+    shared = parser.add_argument_group("shared options")
 
     def option(flag: str, description: str, **more: Any) -> None:
-        parser.add_argument(
+        shared.add_argument(
             flag, help=SUPPRESS if hidden else description, default=SUPPRESS, **more
         )
 

@@ -75,15 +75,14 @@ class Client:
 
     def request(self, method: str, target: str, body: bytes | None, key: str | None) -> bytes:
         """The response's JSON. A change is retried under one key, so it happens at most once."""
-        headers = {"Authorization": f"Bearer {self.token}"}
+        headers = self._signed()
         if method != "GET":
             headers["Idempotency-Key"] = os.urandom(16).hex() if key is None else key
         return self._persist(method, target, body, headers)
 
     def upload(self, target: str, file: BinaryIO) -> bytes:
         """Sends all of a file as the body. Returns the response's JSON."""
-        headers = {
-            "Authorization": f"Bearer {self.token}",
+        headers = self._signed() | {
             "Content-Type": "application/octet-stream",
             "Content-Length": str(file.seek(0, os.SEEK_END)),
         }
@@ -95,9 +94,8 @@ class Client:
 
     def lines(self, target: str, headers: dict[str, str]) -> Iterator[bytes]:
         """Those of an event stream, as they arrive."""
-        signed = {"Authorization": f"Bearer {self.token}", **headers}
         try:
-            with self._response("GET", target, None, signed) as response:
+            with self._response("GET", target, None, self._signed() | headers) as response:
                 if response.headers.get_content_type() != "text/event-stream":
                     raise self._refusal(_answer(response))
                 yield from response
@@ -105,7 +103,7 @@ class Client:
             self.close()
 
     def download(self, target: str, file: BinaryIO) -> None:
-        with self._response("GET", target, None, {"Authorization": f"Bearer {self.token}"}) as got:
+        with self._response("GET", target, None, self._signed()) as got:
             if got.status != 200:
                 raise self._refusal(_answer(got))
             while chunk := got.read(1 << 20):
@@ -135,6 +133,9 @@ class Client:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _signed(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.token}"}
 
     def _persist(
         self, method: str, target: str, body: bytes | None, headers: dict[str, str]

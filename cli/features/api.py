@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, quote, urlencode, urlsplit
 import msgspec
 
 from cli.connection import connect
-from cli.files import read_named
+from cli.files import read_text
 from cli.output import print_json
 from cli.verbs import Verbs
 from client.api import Client
@@ -25,13 +25,12 @@ class _Page(msgspec.Struct):
 
 def add_verbs(verbs: Verbs) -> None:
     parser = verbs.add_client("api", "Send a request to the JSON API", _send)
-    parser.epilog = 'Example: myelin api -X POST projects/DX/issues -f title="Fix login"'
     add = parser.add_argument
     add("path", help=f"What follows {API_ROOT}/, such as projects/DX/issues")
     methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
-    add("-X", "--method", choices=methods, type=str.upper, default="GET")
-    add("-f", "--field", action="append", default=[], metavar="NAME=TEXT")
-    add("-F", "--json-field", action="append", default=[], metavar="NAME=JSON")
+    add("-X", "--method", choices=methods, type=str.upper, default="GET", help="Default: GET")
+    add("-f", "--field", action="append", default=[], metavar="NAME=TEXT", help="A text field")
+    add("-F", "--json-field", action="append", default=[], metavar="NAME=JSON", help="Any other")
     add("--input", metavar="FILE", help="A JSON object of fields, or - for standard input")
     add("--paginate", action="store_true", help="Print all items of a list, one on each line")
 
@@ -75,11 +74,10 @@ def _split(pair: str) -> tuple[str, str]:
 
 
 def _read_object(name: str) -> Fields:
-    content = read_named(name)
     try:
-        return msgspec.json.decode(content.decode("utf-8-sig"), type=Fields)
-    except (UnicodeDecodeError, msgspec.DecodeError) as error:
-        raise Invalid(f"{name} must hold one JSON object, in UTF-8: {error}") from None
+        return msgspec.json.decode(read_text(name), type=Fields)
+    except msgspec.DecodeError as error:
+        raise Invalid(f"{name} must hold one JSON object: {error}") from None
 
 
 def _target(path: str, query: Fields) -> str:

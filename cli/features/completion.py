@@ -9,8 +9,7 @@ from cli.verbs import Verbs
 
 def add_verbs(verbs: Verbs) -> None:
     parser = verbs.add("completion", "Print what a shell needs to complete commands", _print_script)
-    parser.add_argument("shell", choices=["bash", "zsh", "fish"])
-    parser.epilog = 'In ~/.bashrc: eval "$(myelin completion bash)"'
+    parser.add_argument("shell", choices=["bash", "zsh", "fish"], help="The shell that you use")
 
 
 def _print_script(arguments: Namespace) -> None:

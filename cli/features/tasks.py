@@ -1,7 +1,7 @@
 """`myelin task`, `schedule`, `case`, `record` and `project key`."""
 
 import sys
-from argparse import SUPPRESS, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, Namespace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from cli.derived import (
     run_operation,
     send,
 )
+from cli.files import read_text
 from cli.layout import Group, Layout
 from cli.output import details, print_json, print_result
 from cli.verbs import Verbs
@@ -68,9 +69,9 @@ def add_verbs(verbs: Verbs) -> None:
         (ADD_SCHEDULE, "input"),
         (UPSERT_RECORD, "data"),
     ):
-        parser = add_verb(verbs, operation, partial(run_operation, operation), without=(name,))
+        parser = add_verb(verbs, operation, partial(_with_json, operation, name), without=(name,))
         words = "A JSON object, or @FILE, or - for standard input"
-        parser.add_argument(f"--{name}", metavar="JSON", type=_json, default=SUPPRESS, help=words)
+        parser.add_argument(f"--{name}", metavar="JSON", default=SUPPRESS, help=words)
     for shown, describe in (
         (operations.SHOW_TASK, _task_text),
         (SHOW_CASE, _case_text),
@@ -94,14 +95,16 @@ def add_verbs(verbs: Verbs) -> None:
     )
 
 
-def _json(typed: str) -> object:
-    try:
-        if typed == "-" or typed.startswith("@"):
-            content = sys.stdin.buffer.read() if typed == "-" else Path(typed[1:]).read_bytes()
-            typed = content.decode("utf-8-sig")
-        return msgspec.json.decode(typed)
-    except (OSError, ValueError, RecursionError) as error:
-        raise ArgumentTypeError(f"cannot be read as JSON in UTF-8: {error}") from None
+def _with_json(operation: AnyOperation, name: str, arguments: Namespace) -> None:
+    if hasattr(arguments, name):
+        typed = getattr(arguments, name)
+        is_named = typed == "-" or typed.startswith("@")
+        try:
+            value = msgspec.json.decode(read_text(typed.removeprefix("@")) if is_named else typed)
+        except (ValueError, RecursionError) as error:
+            raise Invalid(f"--{name} cannot be read as JSON: {error}") from None
+        setattr(arguments, name, value)
+    run_operation(operation, arguments)
 
 
 def _indented(value: object) -> str:
