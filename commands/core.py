@@ -25,6 +25,7 @@ from domain.tokens.model import organisation_of, token_id
 from store.batcher import Batcher
 from store.folds import Folds
 from store.log import Head, read_receipts
+from store.outages import raise_if_outage
 from store.stores import Stores
 
 MAX_KEY_LENGTH = 255
@@ -76,7 +77,11 @@ class Core:
         self, session: Session, query: Query[Request, Resource, Output], request: Request
     ) -> Output:
         resource = authorize(session.access, query, request)
-        output: Output = await QUERY_HANDLERS[query](session, resource, request)
+        try:
+            output: Output = await QUERY_HANDLERS[query](session, resource, request)
+        except Exception as error:
+            raise_if_outage(error)
+            raise
         return output
 
     async def execute(
@@ -91,12 +96,16 @@ class Core:
             raise Invalid(f"The idempotency key must have 1 to {MAX_KEY_LENGTH} characters")
         receipt_id, secret = self._derive(session, key or secrets.token_hex(16))
         job = Job(session.credential, command, request, request, receipt_id, secret, session.cause)
-        if COMMAND_HANDLERS[command].prepare:
-            outcome, head, is_replay = await self._prepare_and_submit(session, job)
-        else:
-            outcome, head, is_replay = await self._writer(session).submit(job)
-        after = await self._after(session, head, secret, is_replay)
-        output: Output = await COMMAND_HANDLERS[command].present(after, outcome)
+        try:
+            if COMMAND_HANDLERS[command].prepare:
+                outcome, head, is_replay = await self._prepare_and_submit(session, job)
+            else:
+                outcome, head, is_replay = await self._writer(session).submit(job)
+            after = await self._after(session, head, secret, is_replay)
+            output: Output = await COMMAND_HANDLERS[command].present(after, outcome)
+        except Exception as error:
+            raise_if_outage(error)
+            raise
         return output
 
     async def has_executed(self, session: Session, key: str) -> bool:

@@ -14,7 +14,7 @@ from commands.access import AccessMemory
 from commands.gates.lifecycle import close_gate
 from commands.handlers import COMMAND_HANDLERS
 from commands.transaction import Committed, Draft, Tentative, Transaction
-from domain.errors import KeyReused, Unavailable
+from domain.errors import KeyReused
 from domain.events import Cause
 from domain.inputs import Input
 from domain.operations import Command, authorize
@@ -25,6 +25,7 @@ from store.database import Held
 from store.folds import Folds
 from store.keyring import Key
 from store.log import Head, Receipt
+from store.outages import as_outage
 from store.stores import Stores
 
 RETRY_FOR_SECONDS = 5
@@ -73,18 +74,20 @@ class Writer:
         while True:
             try:
                 return await self._attempt(jobs)
-            except psycopg.OperationalError as error:
+            except psycopg.Error as error:
                 # The append may or may not have committed. The receipts will tell.
                 self._committed.head = None
+                if not as_outage(error):
+                    return await self._write_singly(jobs, error)
                 if time.monotonic() > deadline:
-                    raise Unavailable("The database is not answering; try again") from error
+                    raise
                 await asyncio.sleep(0.1)
-            except psycopg.Error as error:
-                self._committed.head = None
-                if len(jobs) == 1:
-                    return [error]
-                # The database refused something, and only its own command should fail.
-                return [result for job in jobs for result in await self._write([job])]
+
+    async def _write_singly(self, jobs: list[Job], error: Exception) -> list[Done | Exception]:
+        """The database refused something, and only its own command should fail."""
+        if len(jobs) == 1:
+            return [error]
+        return [result for job in jobs for result in await self._write([job])]
 
     async def _attempt(self, jobs: list[Job]) -> list[Done | Exception]:
         committed = self._committed

@@ -1,11 +1,21 @@
 """One JSON object a line on standard error, from Myelin and its libraries alike."""
 
 import logging
-import sys
+import os
+from contextlib import suppress
 
 import msgspec
 import structlog
 from structlog.typing import Processor
+
+
+class _StandardError:
+    def _write(self, line: bytes) -> None:
+        # A full disk costs the line, and not the request or the duty that logs it.
+        with suppress(OSError):
+            os.write(2, line + b"\n")
+
+    debug = info = warning = error = exception = critical = _write
 
 
 def configure_logging() -> None:
@@ -20,7 +30,7 @@ def configure_logging() -> None:
     structlog.configure(
         processors=[*shared, lambda _, __, event: encoder.encode(event)],
         wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
-        logger_factory=structlog.BytesLoggerFactory(sys.stderr.buffer),
+        logger_factory=lambda *_: _StandardError(),
         cache_logger_on_first_use=True,
     )
     handler = logging.StreamHandler()

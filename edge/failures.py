@@ -4,6 +4,7 @@ import structlog
 from litestar.exceptions import HTTPException
 
 from domain.errors import NotFound, Refusal, TooLarge
+from store.outages import as_outage
 
 logger = structlog.get_logger()
 
@@ -21,6 +22,8 @@ class Fault(Refusal):
 def as_refusal(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
+    if outage := as_outage(error):
+        return outage
     if isinstance(error, HTTPException) and error.status_code < 500:
         known = {
             404: NotFound("There is nothing at this address"),

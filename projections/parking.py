@@ -9,9 +9,7 @@ import structlog
 from domain.events import Record
 from projections.projection import Projection
 from store.database import Held, Reader
-
-# These say nothing about the event: the server is in trouble, or a table is gone.
-_NOT_THE_EVENTS_FAULT = (psycopg.OperationalError, psycopg.errors.UndefinedTable)
+from store.outages import as_outage
 
 logger = structlog.get_logger()
 
@@ -48,9 +46,7 @@ async def project(
 
 
 def is_events_fault(error: Exception) -> bool:
-    # A value too large for its index is reported as an operational error, but is the event's.
-    too_large = isinstance(error, psycopg.errors.ProgramLimitExceeded)
-    return too_large or not isinstance(error, _NOT_THE_EVENTS_FAULT)
+    return not (as_outage(error) or isinstance(error, psycopg.errors.UndefinedTable))
 
 
 async def _apply_singly(

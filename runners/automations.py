@@ -10,8 +10,8 @@ from commands.session import Session
 from domain.automations.firings import TALLY
 from domain.automations.model import AUTOMATIONS, Rule
 from domain.automations.operations import FIRE, Fire
-from domain.errors import Unavailable
 from runners.reactors import Reaction, Reactor
+from store.outages import as_outage
 
 
 async def _awaited(session: Session) -> set[str]:
@@ -34,7 +34,7 @@ async def _react(reaction: Reaction) -> None:
             failures.append(failure)
     # Only now, so that no rule keeps the event from another. A retry repeats no firing.
     if failures:
-        raise next((each for each in failures if isinstance(each, Unavailable)), failures[0])
+        raise next((each for each in failures if as_outage(each)), failures[0])
 
 
 async def _offer(reaction: Reaction, rule: Rule, sighting: Sighting) -> None:

@@ -10,18 +10,18 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 import msgspec
-import psycopg
 import structlog
 
 from commands.core import Core
 from commands.session import Session
-from domain.errors import KeyReused, RateLimited, Refusal, Unavailable
+from domain.errors import KeyReused, RateLimited, Refusal
 from domain.events import Cause, Event, Record
 from domain.operations import Command, Output, Request, Resource
 from store import checkpoints, duties, log, news
 from store.bell import HEARTBEAT_SECONDS, sleep_until
 from store.checkpoints import Checkpoint
 from store.database import Reader
+from store.outages import as_outage
 from store.settings import Settings
 
 OFFICE = "reactors"
@@ -31,8 +31,6 @@ MAX_FAULTS = 8
 CATCH_UP_SECONDS = 0.5
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 30
-
-_OUTAGES = (Unavailable, RateLimited, psycopg.OperationalError)
 
 logger = structlog.get_logger()
 
@@ -153,15 +151,16 @@ class _Follower:
                 session = await self._core.operate(self._org)
                 await self._reactor.react(Reaction(name, session, record))
                 return
-            except _OUTAGES as outage:
-                about.warning("a reaction waits out an outage", error=repr(outage))
-            except Refusal as refusal:
-                report = about.warning if isinstance(refusal, KeyReused) else about.info
-                report("a reaction was refused", code=refusal.code)
-                return
-            except Exception:
-                faults += 1
-                about.exception("a reaction failed")
+            except Exception as error:
+                if as_outage(error) or isinstance(error, RateLimited):
+                    about.warning("a reaction waits out an outage", error=repr(error))
+                elif isinstance(error, Refusal):
+                    report = about.warning if isinstance(error, KeyReused) else about.info
+                    report("a reaction was refused", code=error.code)
+                    return
+                else:
+                    faults += 1
+                    about.exception("a reaction failed")
             await asyncio.sleep(pause)
             pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
         about.error("a reaction was given up, so that later events need not wait")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, Protocol
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from domain.errors import Unavailable
 from store.settings import Settings, SetupError
 
 DRAFT_PREFIX = ".draft-"
@@ -119,6 +120,20 @@ class DirectoryShelf:
             path.unlink()
 
 
+@contextmanager
+def _reaching_bucket() -> Iterator[None]:
+    """By now the client has tried five more times."""
+    from minio.error import S3Error, ServerError
+    from urllib3.exceptions import HTTPError
+
+    try:
+        yield
+    except (HTTPError, ServerError, S3Error) as error:
+        if isinstance(error, S3Error) and error.response.status < 500:
+            raise
+        raise Unavailable("The object store is not answering; try again") from error
+
+
 class BucketShelf:
     """From a URL of the form `https://ACCESS_KEY:SECRET_KEY@HOST[:PORT]/BUCKET[?region=R]`."""
 
@@ -137,10 +152,12 @@ class BucketShelf:
             region=parse_qs(parts.query).get("region", [""])[0] or None,
         )
 
+    @_reaching_bucket()
     def put(self, name: str, content: BinaryIO, size: int) -> None:
         # Parallel uploads read ahead without bound; one part at a time keeps memory flat.
         self._client.put_object(self._bucket, name, content, size, num_parallel_uploads=1)
 
+    @_reaching_bucket()
     def get(self, name: str, into: BinaryIO) -> bool:
         from minio.error import S3Error
 
@@ -157,9 +174,11 @@ class BucketShelf:
             response.release_conn()
         return True
 
+    @_reaching_bucket()
     def delete(self, name: str) -> None:
         self._client.remove_object(self._bucket, name)
 
+    @_reaching_bucket()
     def sizes(self, folder: str = "") -> dict[str, int]:
         listed = self._client.list_objects(self._bucket, prefix=folder, recursive=True)
         return {each.object_name: each.size or 0 for each in listed if each.object_name}

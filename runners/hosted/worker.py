@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
 
-import psycopg
 import structlog
 
 from commands.core import Core
@@ -14,7 +13,7 @@ from commands.hosted.steps import Superseded
 from domain.agents.granting import why_void
 from domain.agents.run_operations import END_RUN, EndRun
 from domain.agents.runs import RUN
-from domain.errors import Unauthenticated, Unavailable
+from domain.errors import Unauthenticated
 from domain.hosted.model import READY
 from runners.hosted.anthropic_model import AnthropicModel
 from runners.hosted.attempt import Erased, attempt_run
@@ -26,6 +25,7 @@ from store import duties, news
 from store.bell import sleep_until
 from store.database import Held
 from store.folds import Folds
+from store.outages import as_outage
 from store.settings import Settings
 
 MAX_FAULTS = 3
@@ -102,13 +102,15 @@ class _Worker:
                 if faults >= MAX_FAULTS:
                     return await self._end(org, run, "Myelin met a fault, which is in its log")
                 return await self._attempt(model, org, run)
-            except (Unavailable, psycopg.OperationalError):
-                logger.warning("a hosted run waits out an outage", run=run)
             except Exception as error:
-                faults += 1
                 # Without its message, which may quote a prompt.
-                where = "".join(traceback.format_tb(error.__traceback__))
-                logger.error("a hosted run failed", run=run, error=type(error).__name__, at=where)
+                about = logger.bind(run=run, error=type(error).__name__)
+                if as_outage(error):
+                    about.warning("a hosted run waits out an outage")
+                else:
+                    faults += 1
+                    where = "".join(traceback.format_tb(error.__traceback__))
+                    about.error("a hosted run failed", at=where)
             await asyncio.sleep(PAUSE_AFTER_FAULT_SECONDS)
 
     async def _attempt(self, model: Model, org: str, run: str) -> None:

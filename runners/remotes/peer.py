@@ -20,6 +20,7 @@ from runners.egress import Guard
 from runners.egress_proxy import guarded_proxy
 from store.git.program import Git, GitFailed
 from store.git.quarantine import MAX_PACK_BYTES
+from store.outages import raise_if_outage
 
 # Nothing else is copied in either direction, so pull requests' refs stay where they are.
 SHARED = (BRANCHES, TAGS)
@@ -132,7 +133,8 @@ async def outcome_of(transfer: Awaitable[str]) -> tuple[bool, str]:
         raise
     except (TransferFailed, Refusal) as failure:
         worked, words = False, str(failure)
-    except Exception:
+    except Exception as error:
+        raise_if_outage(error)
         logger.exception("transfer failed")
         worked, words = False, "Myelin failed. The runner's log has the cause"
     return worked, re.sub(r"[\x00-\x20]+", " ", words)[:MAX_REASON_LENGTH]

@@ -12,8 +12,18 @@ from contextlib import aclosing, closing, suppress
 from pathlib import Path
 from typing import IO
 
+from domain.errors import Unavailable
+from store.outages import DISK_FULL
+
 CHUNK_BYTES = 256 * 1024
 MAX_STREAMS = 32
+# How git ends its last words when it cannot write.
+_NO_ROOM = (
+    "No space left on device",
+    "Disk quota exceeded",
+    "Out of diskspace",
+    "write failure on standard output",
+)
 
 _CONFIGURATION = {
     # Larger files are streamed rather than loaded, and are neither diffed nor scanned.
@@ -70,8 +80,7 @@ class Git:
             pipes = (source, stdout or subprocess.PIPE, subprocess.PIPE)
             with self._start(repository, arguments, environment, *pipes) as git:
                 output, errors = git.communicate(fed)
-            if git.returncode:
-                raise GitFailed(errors.decode(errors="replace").strip())
+            _check(git.returncode, errors)
             return output or b""
 
         return await asyncio.get_running_loop().run_in_executor(self._workers, run_to_end)
@@ -128,16 +137,20 @@ class Git:
         stdin: int | IO[bytes],
     ) -> AsyncGenerator[bytes]:
         async with self._stream_slots:
-            with tempfile.TemporaryFile() as errors:
+            # Not a pipe: uvloop closes one twice, and so may close what a thread has just opened.
+            ours, theirs = socket.socketpair()
+            with ours, theirs, tempfile.TemporaryFile() as errors:
                 git = self._start(
-                    repository, arguments, environment, stdin, subprocess.PIPE, errors
+                    repository, arguments, environment, stdin, theirs.fileno(), errors
                 )
+                theirs.close()
                 try:
-                    async for chunk in _read_pipe(git.stdout):
+                    ours.setblocking(False)
+                    while chunk := await asyncio.get_running_loop().sock_recv(ours, CHUNK_BYTES):
                         yield chunk
-                    if await asyncio.to_thread(git.wait):
-                        errors.seek(0)
-                        raise GitFailed(errors.read(4096).decode(errors="replace").strip())
+                    status = await asyncio.to_thread(git.wait)
+                    errors.seek(0)
+                    _check(status, errors.read(4096))
                 finally:
                     if git.returncode is None:
                         with suppress(ProcessLookupError):
@@ -164,13 +177,12 @@ class Git:
         )
 
 
-async def _read_pipe(pipe: IO[bytes] | None) -> AsyncGenerator[bytes]:
-    reader = asyncio.StreamReader(limit=CHUNK_BYTES)
-    transport, _ = await asyncio.get_running_loop().connect_read_pipe(
-        lambda: asyncio.StreamReaderProtocol(reader), pipe
-    )
-    try:
-        while chunk := await reader.read(CHUNK_BYTES):
-            yield chunk
-    finally:
-        transport.close()
+def _check(status: int, errors: bytes) -> None:
+    """Callers take `GitFailed` for git's verdict on their input, so nothing else may raise it."""
+    message = errors.decode(errors="replace").strip()
+    if status == -signal.SIGKILL:
+        raise Unavailable("The server's git was killed, perhaps for want of memory; try again")
+    if status and message.endswith(_NO_ROOM):
+        raise Unavailable(DISK_FULL)
+    if status:
+        raise GitFailed(message)

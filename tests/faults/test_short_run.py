@@ -1,0 +1,39 @@
+"""A short run of the fault harness, and proof that it can fail."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.server import clean_environment
+
+OWN_MOUNTS = ["unshare", "--mount"]
+
+pytestmark = pytest.mark.skipif(
+    subprocess.run([*OWN_MOUNTS, "true"], capture_output=True).returncode != 0,
+    reason="the harness needs root, to mount a file system that it can fill",
+)
+
+
+def harness(scratch, *options):
+    return subprocess.run(
+        [*OWN_MOUNTS, sys.executable, "-m", "tests.faults", "--longest=0.6", *options],
+        cwd=Path(__file__).parents[2],
+        env=clean_environment(TMPDIR=str(scratch)),
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_every_promise_holds_through_one_fault_of_each_kind(tmp_path):
+    done = harness(tmp_path, "--faults=20", "--overlap=0.5")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "20 faults" in done.stdout
+
+
+def test_a_planted_bug_is_found(tmp_path):
+    done = harness(tmp_path, "--faults=5", "--only=lose answers", "--plant=forget_receipts")
+    assert done.returncode == 1
+    assert re.search(r"doubled: \d+ messages", done.stdout), done.stdout + done.stderr
