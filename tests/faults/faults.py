@@ -21,8 +21,8 @@ class Faults:
             **{f"pause {part}": partial(self._pause, part) for part in PARTS},
             "kill everything": self._kill_everything,
             "kill the supervisor": self._kill_supervisor,
-            "drop JetStream's store": self._drop_jetstream,
-            "delete the git cache": self._delete_cache,
+            "drop JetStream's store": partial(self._kill_and_drop, "nats", "nats"),
+            "drop the Edge's git cache": partial(self._kill_and_drop, "edge", "cache/git"),
             "cut clients' connections": wire.cut,
             "lose answers": self._lose_answers,
             "cut database connections": self._cut_database_connections,
@@ -61,15 +61,12 @@ class Faults:
         self._server.process.wait()
         self._server.start()
 
-    def _drop_jetstream(self):
+    def _kill_and_drop(self, part, directory):
         with suppress(psutil.NoSuchProcess):
-            nats = self._running("nats")
-            nats.suspend()
-            shutil.rmtree(self._server.data / "nats", ignore_errors=True)
-            nats.kill()
-
-    def _delete_cache(self):
-        shutil.rmtree(self._server.data / "cache", ignore_errors=True)
+            process = self._running(part)
+            process.suspend()
+            shutil.rmtree(self._server.data / directory, ignore_errors=True)
+            process.kill()
 
     def _lose_answers(self):
         self._wire.loses_answers = True
