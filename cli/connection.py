@@ -39,6 +39,11 @@ def token_in_environment(arguments: Namespace) -> str:
 
 def choose_profile(config: Config, arguments: Namespace) -> tuple[str, Profile]:
     name = asked_profile(arguments) or config.name_for(asked_edge(arguments))
+    if name is None and token_in_environment(arguments):
+        raise Unauthenticated(
+            "This needs a saved profile. To make one of your token: "
+            'echo "$MYELIN_TOKEN" | myelin auth login --with-token'
+        )
     if name is None:
         raise Unauthenticated(NOT_SIGNED_IN.format(edge=asked_edge(arguments) or "URL"))
     profile = config.named(name)

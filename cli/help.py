@@ -133,7 +133,7 @@ def _section(title: str, lines: Iterable[str]) -> str:
 
 def _placeholder(action: Action) -> str:
     name = str(action.metavar or action.dest.upper()) + "..." * (action.nargs in ("*", "+"))
-    is_optional = not action.required or action.nargs in ("?", "*")
+    is_optional = action.nargs in ("?", "*") or (action.nargs == "+" and not action.required)
     return f"[{name}]" if is_optional and not name.startswith("[") else name
 
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from cli.parser import parse
+from client.terminal import inert
 
 DONE, FAILED, NOT_SIGNED_IN = 0, 1, 3
 
@@ -29,7 +30,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.run_verb(arguments)
         sys.stdout.flush()
     except (ApiError, Refusal) as error:
+        from cli.advice import next_step
+
         report_error(error.code, str(error), as_json=getattr(arguments, "json", False))
+        if isinstance(error, ApiError) and (advice := next_step(error, arguments)):
+            print(inert(advice), file=sys.stderr)
         return NOT_SIGNED_IN if error.status == 401 else FAILED
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

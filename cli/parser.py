@@ -22,7 +22,13 @@ def parse(typed: Sequence[str]) -> Namespace:
     """Exits after printing help, or a usage error."""
     if typed and typed[0] == "help":
         typed = [*typed[1:], "--help"]
-    arguments, unknown = build_parser(typed).parse_known_args(typed)
+    parser = build_parser(typed)
+    arguments, unknown = parser.parse_known_args(typed)
+    if hasattr(arguments, "passed_on") and "--" in typed:
+        # It is another program's. argparse would drop a second `--`, and refuse it after an option.
+        end = typed.index("--")
+        arguments, unknown = parser.parse_known_args(typed[:end])
+        arguments.passed_on = list(typed[end + 1 :])
     if unknown:
         arguments.verb_parser.refuse_unknown(unknown)
     if hasattr(arguments, "settle"):

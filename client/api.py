@@ -33,6 +33,8 @@ class ApiError(Exception):
         self.status = status
         self.code = code
         self.retry_after = retry_after
+        # Of the change that failed, if the caller gave none and so could not repeat it.
+        self.key: str | None = None
 
     @property
     def is_passing(self) -> bool:
@@ -78,7 +80,11 @@ class Client:
         headers = self._signed()
         if method != "GET":
             headers["Idempotency-Key"] = os.urandom(16).hex() if key is None else key
-        return self._persist(method, target, body, headers)
+        try:
+            return self._persist(method, target, body, headers)
+        except ApiError as error:
+            error.key = None if key else headers.get("Idempotency-Key")
+            raise
 
     def upload(self, target: str, file: BinaryIO) -> bytes:
         """Sends all of a file as the body. Returns the response's JSON."""
@@ -174,7 +180,8 @@ class Client:
             yield self._connection.getresponse()
         except (OSError, HTTPException) as error:
             self.close()
-            raise ApiError(0, "unreachable", f"Cannot reach {self.edge}: {error}") from None
+            cause = getattr(error, "strerror", None) or error
+            raise ApiError(0, "unreachable", f"Cannot reach {self.edge}: {cause}") from None
         except ValueError:
             self.close()
             raise ApiError(400, "bad_request", "A token or key must be text on one line") from None

@@ -13,6 +13,7 @@ from tests.support.people import Organisation
 from tests.support.programs import conda_programs
 from tests.support.server import Server, eventually
 from tests.support.services import USES_CONTAINERS, container_stack, running_s3
+from tests.support.shells import programs, shell  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

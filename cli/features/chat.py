@@ -11,9 +11,11 @@ from cli.derived import AnyOperation, add_verb, add_worded_verbs, run_operation,
 from cli.layout import Group, Layout
 from cli.output import print_json
 from cli.verbs import Verbs
+from client.api import Client
 from client.terminal import inert
 from domain.chat import message_operations as operations
 from domain.chat import views
+from domain.inputs import parse_input
 
 CHAT_VERBS = Group("chat", "Talk in rooms, threads and direct conversations")
 
@@ -30,15 +32,21 @@ def add_verbs(verbs: Verbs) -> None:
     parser = add_verb(verbs, operations.UPLOAD, _upload, without=("files",))
     parser.add_argument("paths", metavar="FILE", type=Path, nargs="+", help="A file to send")
     add_download_verb(verbs, operations.READ_FILE)
+    edit = partial(run_operation, operations.EDIT_MESSAGE, done="Edited {id}")
+    add_verb(verbs, operations.EDIT_MESSAGE, edit, present=_present_body)
     add_worded_verbs(
         verbs,
         {
-            operations.EDIT_MESSAGE: "Edited {id}",
             operations.DELETE_MESSAGE: "Deleted {id}",
             operations.REACT: "Reacted to {id}",
             operations.UNREACT: "Took the reaction to {id} back",
         },
     )
+
+
+def _present_body(client: Client, arguments: Namespace) -> dict[str, object]:
+    request = parse_input(operations.VIEW_MESSAGE.input, {"message": arguments.message})
+    return {"body": client.call(operations.VIEW_MESSAGE, request).body}
 
 
 def _upload(arguments: Namespace) -> None:

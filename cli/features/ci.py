@@ -10,12 +10,12 @@ from urllib.parse import quote
 
 import msgspec
 
-from cli.connection import connect
+from cli.connection import Connection, connect
 from cli.derived import add_verb, add_worded_verbs, run_operation, send
+from cli.inference import full_run_name
 from cli.layout import Group, Layout
 from cli.output import details, print_json, print_result
 from cli.verbs import Verbs
-from client.api import Client
 from client.live import follow
 from client.terminal import inert
 from domain.ci import operations, setting_operations
@@ -38,6 +38,7 @@ SECRET = Layout(Secret, ("name", "scope", "updated_by", "updated_at"), "Set {nam
 RUNNER = Layout(CiRunner, ("name", "labels", "created_at"), "Removed {name}")
 NEW_RUNNER = Layout(NewRunner, (), "{token}")
 
+RUN_HELP = "The run's id or ref, REPO:NUMBER, or in a checkout its number"
 READ_BYTES = 1 << 20
 COLOUR = re.compile(r"\x1b\[[0-9;:]*m")
 
@@ -62,14 +63,16 @@ def add_verbs(verbs: Verbs) -> None:
     watch = verbs.add_client("ci watch", "Follow a run to its end; fail unless it succeeds", _watch)
     download = verbs.add_client("ci download", "Save an artifact's zip file", _download)
     for parser in (logs, watch, download):
-        parser.add_argument("run", metavar="RUN", help="The run's id or ref, or REPO:NUMBER")
+        parser.add_argument("run", metavar="RUN", help=RUN_HELP)
     logs.add_argument("--job", help="Only this job: its number, name or id in the workflow")
     logs.add_argument("--failed", action="store_true", help="Only the jobs that failed")
     logs.add_argument("--follow", action="store_true", help="Go on until the run ends")
-    download.add_argument("name", metavar="NAME")
+    download.add_argument("name", metavar="NAME", help="The artifact's name")
     download.add_argument("--output", metavar="FILE", help="A new file (default: NAME.zip)")
     check = verbs.add_client("ci check", "Tell which of a checkout's workflows will run", _check)
-    check.add_argument("folder", metavar="DIR", nargs="?", default=".", type=Path)
+    check.add_argument(
+        "folder", metavar="DIR", nargs="?", default=".", type=Path, help="Default: here"
+    )
 
 
 def _wants_json(arguments: Namespace) -> bool:
@@ -139,9 +142,10 @@ def _took(start: datetime | None, end: datetime | None) -> str:
     return f" ({(end - start).total_seconds():.1f} s)" if start and end else ""
 
 
-def _states(client: Client, locator: str, follows: bool) -> Iterator[CiRunInFull]:
+def _states(connection: Connection, locator: str, follows: bool) -> Iterator[CiRunInFull]:
     """The run as it is, and again after each change until it ends or needs a person."""
-    request = parse_input(NameRun, {"run": locator})
+    client = connection.client
+    request = parse_input(NameRun, {"run": full_run_name(connection, locator)})
     run = client.call(VIEW_RUN, request)
     yield run
     if not follows or _is_at_rest(run):
@@ -159,7 +163,7 @@ def _is_at_rest(run: CiRunInFull) -> bool:
 
 def _watch(arguments: Namespace) -> None:
     said: dict[int | None, str] = {}
-    for run in _states(connect(arguments).client, arguments.run, follows=True):
+    for run in _states(connect(arguments), arguments.run, follows=True):
         for job in () if _wants_json(arguments) else run.jobs:
             if job.number and said.get(job.number) != job.status:
                 said[job.number] = job.status
@@ -182,14 +186,15 @@ def _chosen(run: CiRunInFull, arguments: Namespace) -> list[CiJob]:
 
 
 def _logs(arguments: Namespace) -> None:
-    client, pieces = connect(arguments).client, []
+    connection, pieces = connect(arguments), []
     offsets: dict[int, int] = {}
     printer = _LogPrinter(has_headings=not arguments.job)
-    for run in _states(client, arguments.run, arguments.follow):
+    for run in _states(connection, arguments.run, arguments.follow):
         for job in _chosen(run, arguments):
             while job.number:
                 offset = offsets.get(job.number, 0)
-                piece = client.call(READ_LOG, ReadLog(run.id, str(job.number), offset, READ_BYTES))
+                asked = ReadLog(run.id, str(job.number), offset, READ_BYTES)
+                piece = connection.client.call(READ_LOG, asked)
                 offsets[job.number] = piece.next_offset
                 if _wants_json(arguments):
                     pieces += [piece] if piece.text else []
@@ -232,7 +237,9 @@ class _LogPrinter:
 
 
 def _download(arguments: Namespace) -> None:
-    run, name = (quote(each, safe="") for each in (arguments.run, arguments.name))
+    connection = connect(arguments)
+    named = (full_run_name(connection, arguments.run), arguments.name)
+    run, name = (quote(each, safe="") for each in named)
     target = API_ROOT + operations.ARTIFACT_DOWNLOAD_PATH.format(run=run, name=name)
     path = Path(arguments.output or f"{Path(arguments.name).name}.zip")
     try:
@@ -241,7 +248,7 @@ def _download(arguments: Namespace) -> None:
         raise Invalid(f"Cannot write {path}: {error.strerror}; choose with --output") from None
     try:
         with file:
-            connect(arguments).client.download(target, file)
+            connection.client.download(target, file)
     except BaseException:
         path.unlink()
         raise

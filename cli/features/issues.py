@@ -1,19 +1,22 @@
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from cli.attachments import add_download_verb, read_attachment
+from cli.comments import comment_text
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, run_operation, send
 from cli.layout import Group, Layout
 from cli.output import details, print_json
 from cli.verbs import Verbs
+from client.api import Client
 from client.terminal import inert
+from domain.inputs import parse_input
 from domain.issues import views
 from domain.issues import vocabulary_operations as terms
 from domain.issues.attachment_operations import ADD_ATTACHMENT, READ_ATTACHMENT
+from domain.issues.comment_operations import EDIT_COMMENT
 from domain.issues.operations import CREATE_ISSUE, EDIT_ISSUE, EDIT_ISSUES, LIST_ISSUES, VIEW_ISSUE
 from domain.issues.relations import WORDING
 from domain.sla.views import SlaClock
@@ -67,7 +70,8 @@ def add_verbs(verbs: Verbs) -> None:
         labels="A label; a new name makes a new one",
         assignees="Who works on it; @me is you",
     )
-    _with_lists(verbs, EDIT_ISSUE, **_CHANGED_LISTS)
+    _with_lists(verbs, EDIT_ISSUE, **_CHANGED_LISTS).set_defaults(read_present=_present_body)
+    add_verb(verbs, EDIT_COMMENT, present=_present_comment)
     parser = _with_lists(verbs, EDIT_ISSUES, "keys", **_CHANGED_LISTS)
     parser.add_argument("keys", metavar="KEY", nargs="+", help="The issues' keys or refs")
     add_verb(verbs, VIEW_ISSUE, _view)
@@ -81,7 +85,7 @@ def _with_lists(
     verbs: Verbs, operation: AnyOperation, *without: str, **lists: str
 ) -> ArgumentParser:
     """As `gh` spells them: `--label a --label b`, or `--label a,b`."""
-    parser = add_verb(verbs, operation, partial(run_operation, operation), (*without, *lists))
+    parser = add_verb(verbs, operation, without=(*without, *lists))
     for field, description in lists.items():
         parser.add_argument(
             "--" + field.removesuffix("s").replace("_", "-"),
@@ -93,6 +97,19 @@ def _with_lists(
             help=description,
         )
     return parser
+
+
+def _present_issue(client: Client, arguments: Namespace) -> views.IssueInFull:
+    return client.call(VIEW_ISSUE, parse_input(VIEW_ISSUE.input, {"key": arguments.key}))
+
+
+def _present_body(client: Client, arguments: Namespace) -> dict[str, object]:
+    issue = _present_issue(client, arguments)
+    return {"body": issue.body, "if_revision": issue.revision}
+
+
+def _present_comment(client: Client, arguments: Namespace) -> dict[str, object]:
+    return comment_text(_present_issue(client, arguments).comments, arguments.comment)
 
 
 def _view(arguments: Namespace) -> None:

@@ -11,7 +11,9 @@ from cli.derived import AnyOperation, add_verb, add_worded_verbs, send
 from cli.layout import Group, Layout
 from cli.output import details, print_json, print_output, print_table
 from cli.verbs import Verbs
+from client.api import Client
 from client.terminal import inert
+from domain.inputs import parse_input
 from domain.knowledge import operations, views
 from domain.operations import Page
 from domain.projects.operations import LIST_PROJECTS, ListProjects
@@ -32,7 +34,8 @@ _SIGNS = {"context": " ", "added": "+", "removed": "-"}
 
 def add_verbs(verbs: Verbs) -> None:
     add_verb(verbs, operations.CREATE_PAGE, _create)
-    add_verb(verbs, operations.EDIT_PAGE, partial(_run, operations.EDIT_PAGE, _print_saved))
+    edit = partial(_run, operations.EDIT_PAGE, _print_saved)
+    add_verb(verbs, operations.EDIT_PAGE, edit, present=_present_body)
     add_verb(verbs, operations.READ_TREE, partial(_run, operations.READ_TREE, _print_tree))
     add_verb(verbs, operations.COMPARE_PAGE, partial(_run, operations.COMPARE_PAGE, _print_diff))
     add_verb(verbs, operations.READ_PAGE, _get).add_argument(
@@ -53,6 +56,12 @@ def _run(operation: AnyOperation, print_it: Callable[[Any], None], arguments: Na
         print_json(response)
     else:
         print_it(msgspec.json.decode(response, type=operation.output))
+
+
+def _present_body(client: Client, arguments: Namespace) -> dict[str, object]:
+    asked = {"page": arguments.page, "revision": getattr(arguments, "base_revision", None)}
+    page = client.call(operations.READ_PAGE, parse_input(operations.READ_PAGE.input, asked))
+    return {"body": page.body, "base_revision": page.revision}
 
 
 def _create(arguments: Namespace) -> None:

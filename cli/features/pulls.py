@@ -4,22 +4,27 @@ import sys
 import textwrap
 from argparse import SUPPRESS, Namespace
 from collections.abc import Iterator
-from functools import partial
 from typing import get_args
 
 import msgspec
 
+from cli.checkout import ask_git, current_branch
+from cli.comments import comment_text
 from cli.connection import connect
-from cli.derived import AnyOperation, add_verb, add_worded_verbs, run_operation, send, show
+from cli.derived import AnyOperation, add_verb, add_worded_verbs, send, show
+from cli.inference import fill_in
 from cli.layout import Group, Layout
 from cli.output import details, print_json
 from cli.verbs import Verbs
+from client.api import Client
 from client.terminal import inert
 from domain.checks.operations import Status
+from domain.errors import Invalid
+from domain.inputs import parse_input
 from domain.pulls import merge_operations, operations, review_operations
 from domain.pulls.events import Method, Verdict
 from domain.pulls.merge_operations import MERGE_PULL
-from domain.pulls.operations import READ_PULL_PATCH, VIEW_PULL
+from domain.pulls.operations import OPEN_PULL, READ_PULL_PATCH, VIEW_PULL
 from domain.pulls.review_operations import SUBMIT_REVIEW
 from domain.pulls.views import (
     Comment,
@@ -58,6 +63,15 @@ _DONE: dict[AnyOperation, str] = {
     review_operations.RESOLVE_THREAD: "Resolved {thread}",
     review_operations.UNRESOLVE_THREAD: "Reopened {thread}",
 }
+_FLAGS = {
+    "approve": "Approve the changes",
+    "request-changes": "Ask for changes, which blocks the merge",
+    "comment": "Give no verdict",
+    "merge": "Make a merge commit",
+    "squash": "Make one commit of all the changes",
+    "rebase": "Replay the commits on the base",
+    "fast-forward": "Move the base to the head",
+}
 _PENDING = {
     "queued": "#{number} is in the merge queue",
     "when-ready": "#{number} will merge when ready",
@@ -68,14 +82,49 @@ def add_verbs(verbs: Verbs) -> None:
     add_worded_verbs(verbs, _DONE)
     add_verb(verbs, VIEW_PULL, _view)
     add_verb(verbs, READ_PULL_PATCH, _diff)
-    review = add_verb(verbs, SUBMIT_REVIEW, partial(run_operation, SUBMIT_REVIEW), ["verdict"])
+    add_verb(verbs, operations.EDIT_PULL, present=_present_body)
+    add_verb(verbs, review_operations.EDIT_COMMENT, present=_present_comment)
+    add_verb(verbs, OPEN_PULL, _open, ["head"]).add_argument(
+        "--head",
+        default=SUPPRESS,
+        help="The branch that has the changes (default: the current one)",
+    )
+    review = add_verb(verbs, SUBMIT_REVIEW, without=["verdict"])
     merge = add_verb(verbs, MERGE_PULL, _merge)
     for parser, field, kind in ((review, "verdict", Verdict), (merge, "method", Method)):
         flags = parser.add_mutually_exclusive_group()
         for value in get_args(kind):
-            description = f"The {field} {value}"
+            description = _FLAGS[value]
             options = {"dest": field, "const": value, "default": SUPPRESS, "help": description}
             flags.add_argument(f"--{value}", action="store_const", **options)
+
+
+def _open(arguments: Namespace) -> None:
+    connection = connect(arguments)
+    fill_in(connection, OPEN_PULL, arguments)
+    if is_local := not hasattr(arguments, "head"):
+        arguments.head = current_branch(connection, arguments.repo)
+    if arguments.head is None:
+        raise Invalid(f"Name the branch with --head, since none of {arguments.repo} is checked out")
+    response = send(connection, OPEN_PULL, arguments)
+    show(OPEN_PULL, response, arguments)
+    pushed = msgspec.json.decode(response, type=PullRequest).head_commit
+    if is_local and ask_git("rev-list", "--max-count=1", f"{pushed}..HEAD"):
+        print("It lacks commits that are only here. Add them with: git push", file=sys.stderr)
+
+
+def _present_pull(client: Client, arguments: Namespace) -> PullRequestInFull:
+    named = {"repo": arguments.repo, "number": arguments.number}
+    return client.call(VIEW_PULL, parse_input(VIEW_PULL.input, named))
+
+
+def _present_body(client: Client, arguments: Namespace) -> dict[str, object]:
+    return {"body": _present_pull(client, arguments).body}
+
+
+def _present_comment(client: Client, arguments: Namespace) -> dict[str, object]:
+    threads = _present_pull(client, arguments).threads
+    return comment_text((each for thread in threads for each in thread.comments), arguments.comment)
 
 
 def _merge(arguments: Namespace) -> None:

@@ -11,7 +11,6 @@ import msgspec
 from cli.connection import connect
 from cli.derived import (
     AnyOperation,
-    add_fields,
     add_verb,
     add_worded_verbs,
     required_project,
@@ -20,6 +19,7 @@ from cli.derived import (
 )
 from cli.files import read_text
 from cli.layout import Group, Layout
+from cli.options import add_fields
 from cli.output import details, print_json, print_result
 from cli.verbs import Verbs
 from client.terminal import inert

@@ -37,6 +37,7 @@ def add_verbs(verbs: Verbs) -> None:
         "command", metavar="COMMAND", nargs="+", help="Optional, after --: run this, as `ssh` would"
     )
     command.required = False
+    ssh.set_defaults(passed_on=[])
 
 
 def _start(arguments: Namespace) -> None:
@@ -81,6 +82,5 @@ def _transcript(message: ThreadMessage) -> str:
 def _ssh(arguments: Namespace) -> None:
     from client.shell import open_shell
 
-    # argparse would also drop a second `--`, which is the command's own.
-    command = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else arguments.command
-    sys.exit(open_shell(connect(arguments).client, arguments.thread, command or [], arguments.tty))
+    command = [*(arguments.command or ()), *arguments.passed_on]
+    sys.exit(open_shell(connect(arguments).client, arguments.thread, command, arguments.tty))

@@ -1,8 +1,16 @@
 import json
 import os
+import pty
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
+
+from tests.support.threads import Shell
+
+PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
 
 def test_any_request_is_sent_once_and_lists_are_followed_to_their_end(admin):
@@ -32,8 +40,46 @@ def test_bash_completes_verbs_options_and_choices():
             echo "${COMPREPLY[@]}"
         done
     """
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     done = subprocess.run(
-        ["bash", "-c", script], env=os.environ | {"PATH": path}, capture_output=True, text=True
+        ["bash", "-c", script], env=os.environ | {"PATH": PATH}, capture_output=True, text=True
     )
     assert done.stdout.split() == ["issue", "reopen", "closed"], done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("fish"), reason="fish is not installed")
+def test_fish_completes_verbs_and_choices(shell):
+    asked = "complete -C 'myelin issue reo'; complete -C 'myelin issue list --state cl'"
+    done = subprocess.run(
+        ["fish", "--no-config", "-c", f"myelin completion fish | source; {asked}"],
+        env=shell.environment | {"PATH": PATH, "HOME": str(shell.directory)},
+        capture_output=True,
+        text=True,
+    )
+    words = [line.partition("\t")[0] for line in done.stdout.splitlines()]
+    assert words == ["reopen", "closed"], done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="zsh is not installed")
+def test_zsh_completes_at_the_tab_key(shell):
+    ours, theirs = pty.openpty()
+    shell.write(
+        ".zshrc", 'autoload compinit; compinit -uD; eval "$(myelin completion zsh)"; PS1=Ready'
+    )
+    environment = shell.environment | {
+        "PATH": PATH,
+        "ZDOTDIR": str(shell.directory),
+        "TERM": "dumb",
+    }
+    terminal = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    with subprocess.Popen(["setsid", "--ctty", "zsh"], env=environment, **terminal) as zsh:
+        try:
+            typist = Shell(zsh, ours)
+            typist.expect("Ready")
+            typist.type("myelin issue reo\t")
+            typist.expect("pen")
+            typist.type("\x15myelin issue list --state cl\t")
+            typist.expect("osed")
+        finally:
+            zsh.kill()
+            os.close(ours)
+            os.close(theirs)

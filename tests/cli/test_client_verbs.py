@@ -46,13 +46,14 @@ def test_the_project_comes_from_the_flag_then_the_environment(org, admin):
 
 def test_exit_codes(admin):
     missing = admin.myelin("issue", "view", "DX-9", "--json")
-    assert (missing.returncode, missing.stderr) == (1, "myelin: Issue DX-9 was not found\n")
+    assert missing.returncode == 1
+    assert missing.stderr.startswith("myelin: Issue DX-9 was not found\n")
     assert json.loads(missing.stdout)["error"]["code"] == "not_found"
     assert admin.myelin("issue", "create").returncode == 2
     assert admin.myelin("issue", "list", MYELIN_TOKEN="").returncode == 3
     assert admin.myelin("issue", "list", MYELIN_TOKEN="wrong").returncode == 3
     down = admin.myelin("issue", "list", MYELIN_EDGE=f"http://127.0.0.1:{free_port()}")
-    assert (down.returncode, down.stderr.count("\n")) == (1, 1)
+    assert (down.returncode, "`myelin up` starts it" in down.stderr) == (1, True)
 
 
 @pytest.mark.parametrize("form", [[], ["--json"]])

@@ -6,17 +6,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from cli.derived import add_fields
+from cli.options import add_fields
 from client.api import _address
 from domain.fields import repeatable_fields
-from domain.inputs import Input, parse_input
+from domain.inputs import Input, Markdown, parse_input
 from domain.issues.operations import LIST_ISSUES
 from domain.operations import Route
 from edge.api import _query_fields
 
 
 class Search(Input, frozen=True):
-    body: str
+    body: Markdown
     label: list[str] | None = None
     draft: bool | None = None
 
@@ -43,7 +43,7 @@ def test_options_reach_the_server_through_a_query_string(typed, wanted):
 def test_a_file_stands_in_for_a_required_body():
     parser = ArgumentParser()
     add_fields(parser, SEARCH)
-    assert vars(parser.parse_args(["--body-file", "-"])) == {"body_file": "-"}
+    assert vars(parser.parse_args(["--body-file", "-"])) == {"text_file": "-"}
     for typed in ([], ["x", "--body-file", "-"]):
         with pytest.raises(SystemExit):
             parser.parse_args(typed)
