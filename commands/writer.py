@@ -27,6 +27,7 @@ from store.keyring import Key
 from store.log import Head, Receipt
 from store.outages import as_outage
 from store.stores import Stores
+from store.tallies import APPENDS
 
 RETRY_FOR_SECONDS = 5
 
@@ -97,6 +98,8 @@ class Writer:
                 return self._remember(*done)
             async with held.connection.transaction():
                 head = await log.lock_head(held, committed.org)
+                if committed.head and committed.head != head:
+                    APPENDS.conflicts += 1
                 committed.move_to(head)
                 receipts = await log.read_receipts(held, [job.receipt_id for job in jobs])
                 done = await self._append(held, head, jobs, receipts)
@@ -174,6 +177,7 @@ class Writer:
 
     def _remember(self, batch: Draft, results: list[Done | Exception]) -> list[Done | Exception]:
         committed = self._committed
+        APPENDS.events += len(batch.records)
         committed.head = batch.head
         committed.numbers |= batch.numbers
         for stream, fold in batch.folds.items():

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Concatenate, Literal, ParamSpec, TypeVar
 
@@ -11,11 +11,11 @@ import msgspec
 
 from commands import organisations
 from commands.core import Core
-from deploy import installation
+from deploy import external, installation, soundness
 from deploy.logs import configure_logging
 from deploy.supervisor import Supervisor
 from domain.accounts.operations import RESET_PASSWORD
-from domain.errors import NotFound
+from domain.errors import Conflict, NotFound
 from domain.inputs import parse_input
 from domain.people.model import FIRST_OWNER
 from domain.people.operations import ADD_USER, AddUser, NameUser, User
@@ -27,6 +27,7 @@ from projections.rebuild import outdated, rebuild
 from projections.search import tables as search_tables
 from projections.search.indexer import FINGERPRINT, read_backlogs
 from projections.search.tables import SEARCH
+from store import log
 from store.checkpoints import read_progress
 from store.settings import Settings, SetupError, read_settings
 from store.stores import open_stores
@@ -36,6 +37,7 @@ Result = TypeVar("Result")
 Task = Callable[Concatenate[Core, Arguments], Awaitable[Result]]
 
 WAIT_FOR_START_SECONDS = 120
+DEFAULT_ORGANISATION = "team"
 
 
 def administer(
@@ -62,6 +64,9 @@ def with_core(
 @contextmanager
 def settings_of(data: Path) -> Iterator[Settings]:
     """Those of the running installation, or else of a database started for the occasion."""
+    if external.is_meant(data):
+        yield external.checked_settings(external.read_environment(data))
+        return
     missing = SetupError(f"There is no installation in {data}; run `myelin up`, or give --data")
     if not (data / "run").exists() and not installation.is_installation(data):
         raise missing
@@ -85,6 +90,31 @@ def settings_of(data: Path) -> Iterator[Settings]:
         yield read_settings(environment)
 
 
+def migrate(data: Path, organisation: str | None) -> str:
+    """For external services. It may be repeated, also on several machines at once."""
+    configure_logging()
+    if organisation is not None:
+        organisation = organisations.check_organisation_name(organisation)
+    environment = installation.migrated(external.read_environment(data))
+    return with_core(read_settings(environment), open_installation, organisation)
+
+
+async def open_installation(core: Core, wanted: str | None) -> str:
+    """Gives the organisation's name, having made it if it is the first."""
+    await asyncio.to_thread(soundness.require_finished_restore, core.stores.settings)
+    await asyncio.to_thread(soundness.require_same_places, core.stores.settings)
+    existing = [each.name for each in await log.list_organisations(core.stores.database)]
+    if existing and wanted and wanted not in existing:
+        raise SetupError(
+            f"This installation has no organisation {wanted}. Start without --org, "
+            f"then run: myelin admin org add {wanted}"
+        )
+    name = wanted or next(iter(existing), DEFAULT_ORGANISATION)
+    with suppress(Conflict):
+        await organisations.add_organisation(core, name)
+    return name
+
+
 async def add_organisation(core: Core, name: str) -> str:
     return (await organisations.add_organisation(core, name)).access.organisation.name
 
@@ -103,12 +133,12 @@ async def issue_token(
 
 
 async def issue_link(core: Core, org: str | None, name: str) -> str:
-    url = installation.last_url(core.stores.settings.data_dir)
+    url = installation.url_of(core.stores.settings)
     return f"{url}/sign-in/{await issue_token(core, org, name, 'link')}"
 
 
 async def issue_reset_link(core: Core, org: str | None, name: str) -> str:
-    url = installation.last_url(core.stores.settings.data_dir)
+    url = installation.url_of(core.stores.settings)
     session = await core.operate((await organisations.operate_on(core, org)).org, url)
     return (await core.execute(session, RESET_PASSWORD, parse_input(NameUser, {"user": name}))).link
 

@@ -13,7 +13,7 @@ from deploy.embedded.postgres import start_postgres
 from deploy.embedded.programs import core_programs
 from deploy.supervisor import Supervisor
 from store.migrate import migrate
-from store.settings import PREFIX, SetupError, read_settings
+from store.settings import PREFIX, Settings, SetupError, read_settings
 from store.shelves import replacing
 
 Environment = dict[str, str]
@@ -50,36 +50,48 @@ def start_database(supervisor: Supervisor, data: Path) -> Environment:
     """The operator's settings, completed with a migrated database."""
     if restoring_file(data).exists():
         raise SetupError(f"A restore into {data} did not finish; run `myelin restore` again")
-    return migrated(data, reach_database(supervisor, data))
+    return migrated_in(data, reach_database(supervisor, data))
 
 
-def reach_database(supervisor: Supervisor, data: Path) -> Environment:
-    programs = core_programs()
+def operators_environment(data: Path) -> Environment:
     environment = {
         name: value
         for name, value in os.environ.items()
         if name.startswith(PREFIX) and value and name != "MYELIN_TOKEN"
     }
-    environment |= {"MYELIN_DATA": str(data), "MYELIN_GIT": str(programs / "git")}
+    return environment | {"MYELIN_DATA": str(data), "MYELIN_GIT": str(core_programs() / "git")}
+
+
+def reach_database(supervisor: Supervisor, data: Path) -> Environment:
+    environment = operators_environment(data)
     if "MYELIN_DATABASE_URL" not in environment:
         # Once chosen, the place of the log must not change by a forgotten variable.
         if _external_file(data).exists():
             raise SetupError(f"{data} uses an external database: set MYELIN_DATABASE_URL")
-        urls = start_postgres(supervisor, programs, data)
+        urls = start_postgres(supervisor, core_programs(), data)
         environment["MYELIN_DATABASE_URL"] = urls.application
         environment["MYELIN_DATABASE_OWNER_URL"] = urls.owner
     return environment
 
 
-def migrated(data: Path, environment: Environment) -> Environment:
+def migrated_in(data: Path, environment: Environment) -> Environment:
+    environment = migrated(environment)
+    if not (data / "postgres").exists():
+        _external_file(data).touch()
+    return environment
+
+
+def migrated(environment: Environment) -> Environment:
     settings = read_settings(environment)
     try:
         migrate(settings.database_url, settings.database_owner_url)
     except psycopg.Error as error:
         raise SetupError(f"The database cannot be used: {str(error).splitlines()[0]}") from None
-    if not (data / "postgres").exists():
-        _external_file(data).touch()
-    # Only migrations and restores act as the owner.
+    return without_owner(environment)
+
+
+def without_owner(environment: Environment) -> Environment:
+    """Only migrations and restores act as the owner."""
     return {name: value for name, value in environment.items() if "DATABASE_OWNER" not in name}
 
 
@@ -110,8 +122,9 @@ def announced(data: Path) -> Environment | None:
         return None
 
 
-def last_url(data: Path) -> str:
-    return (data / "run" / "url").read_text()
+def url_of(settings: Settings) -> str:
+    """For links that answer no request."""
+    return (settings.public_url or (settings.data_dir / "run" / "url").read_text()).rstrip("/")
 
 
 def _running_file(data: Path) -> Path:

@@ -1,6 +1,5 @@
 """`myelin up`: the services and Myelin's own processes, supervised from one data directory."""
 
-import errno
 import http.client
 import os
 import signal
@@ -8,29 +7,26 @@ import socket
 import sys
 import time
 from contextlib import closing, suppress
+from ipaddress import ip_address
 from pathlib import Path
 from typing import NoReturn
-from urllib.parse import urlsplit
 
 from commands import organisations
 from commands.core import Core
 from deploy import admin, installation
 from deploy.embedded import programs
 from deploy.embedded.services import start_nats, start_valkey
+from deploy.listeners import bind, bind_ssh, listen, reachable_at, ssh_address
 from deploy.logs import configure_logging
 from deploy.sandboxing import images_of
 from deploy.supervisor import Child, Supervisor
 from deploy.welcome import welcome
-from domain.errors import Conflict
 from runners.ci.settings import read_runner_settings
 from runners.ci_joining import hand_over_token, tokens_directory
-from runners.egress import Guard
+from runners.egress import Guard, source_towards_edge
 from runners.sandbox.images import sweep_images
-from store import log
-from store.settings import SetupError, read_settings
+from store.settings import Settings, SetupError, read_settings
 
-DEFAULT_ORGANISATION = "team"
-SSH_PORT_OFFSET = 2
 # The CI runner is told nothing of the services or the keys.
 _FOR_CI = ("MYELIN_RUNNER_", "MYELIN_CACHE", "MYELIN_EGRESS_ALLOW")
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -46,6 +42,7 @@ def up(data: Path, host: str, port: int, ssh_port: int | None, organisation: str
     # A mistyped setting is told here, and not by a runner that keeps dying.
     Guard(os.environ.get("MYELIN_EGRESS_ALLOW", ""))
     read_runner_settings()
+    settings = read_settings({**os.environ, "MYELIN_DATA": str(data), "MYELIN_DATABASE_URL": "-"})
     configure_logging()
     for number in _STOP_SIGNALS:
         # `nohup` asks for a hang-up to be ignored.
@@ -54,10 +51,11 @@ def up(data: Path, host: str, port: int, ssh_port: int | None, organisation: str
     with (
         suppress(_Stop),
         installation.holding(data),
-        closing(_bind(host, port, "--port")) as listener,
-        closing(_bind_ssh(host, ssh_port, beside=listener)) as ssh_listener,
+        closing(bind(host, port, "--port")) as listener,
+        closing(bind_ssh(host, ssh_port, beside=listener)) as ssh_listener,
         Supervisor(data) as supervisor,
     ):
+        _require_jobs_untrusted(settings, listener)
         _start(supervisor, data, listener, ssh_listener, organisation)
         while True:
             supervisor.tend()
@@ -78,12 +76,11 @@ def _start(
         environment["MYELIN_VALKEY_URL"] = start_valkey(supervisor, programs.core_programs(), data)
 
     settings = read_settings(environment)
-    organisation = admin.with_core(settings, _ensure_organisation, organisation)
-    host, port = _reachable_at(listener)
+    organisation = admin.with_core(settings, admin.open_installation, organisation)
+    host, port = reachable_at(listener)
     local_url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     url = settings.public_url or local_url
-    ssh_host = urlsplit(url).netloc.removesuffix(f":{urlsplit(url).port}")
-    environment.setdefault("MYELIN_SSH_ADDRESS", f"{ssh_host}:{ssh_listener.getsockname()[1]}")
+    environment.setdefault("MYELIN_SSH_ADDRESS", ssh_address(url, ssh_listener))
     installation.announce(data, environment, url.rstrip("/"))
 
     sweep_images(images_of(data))
@@ -92,8 +89,7 @@ def _start(
     supervisor.start(_process("projector", inherited))
     supervisor.start(_process("runner", inherited))
     # The supervisor keeps the socket, so requests wait out an Edge's restart instead of failing.
-    listener.listen(2048)
-    ssh_listener.listen(128)
+    listen(listener, ssh_listener)
     supervisor.start(_process("edge", inherited, listener.fileno(), ssh_listener.fileno()))
     if read_runner_settings().jobs:
         admin.with_core(settings, _join_ci, organisation)
@@ -109,25 +105,21 @@ def _start(
     print(welcome(data, url.rstrip("/"), link, organisation, owner, is_empty), flush=True)
 
 
+def _require_jobs_untrusted(settings: Settings, listener: socket.socket) -> None:
+    source = source_towards_edge(ip_address(reachable_at(listener)[0]))
+    if read_runner_settings().jobs and any(source in each for each in settings.proxy_networks()):
+        raise SetupError(
+            f"CI jobs reach the Edge from {source}, so MYELIN_TRUSTED_PROXIES must not cover it. "
+            "For a proxy on this machine, use 127.0.0.1 both there and as --host"
+        )
+
+
 def _process(
     role: str, environment: dict[str, str], *sockets: int, arguments: tuple[object, ...] = ()
 ) -> Child:
     given = map(str, (*sockets, *arguments))
     command = [sys.executable, "-P", "-m", f"deploy.processes.{role}", *given]
     return Child(role, command, environment, sockets)
-
-
-async def _ensure_organisation(core: Core, wanted: str | None) -> str:
-    existing = [each.name for each in await log.list_organisations(core.stores.database)]
-    if existing and wanted and wanted not in existing:
-        raise SetupError(
-            f"This installation has no organisation {wanted}. Start without --org, "
-            f"then run: myelin admin org add {wanted}"
-        )
-    name = wanted or next(iter(existing), DEFAULT_ORGANISATION)
-    with suppress(Conflict):
-        await organisations.add_organisation(core, name)
-    return name
 
 
 async def _join_ci(core: Core, organisation: str) -> None:
@@ -137,46 +129,6 @@ async def _join_ci(core: Core, organisation: str) -> None:
 
 async def _has_no_project(core: Core, organisation: str) -> bool:
     return not (await organisations.operate_on(core, organisation)).access.visible_projects()
-
-
-def _bind_ssh(host: str, port: int | None, beside: socket.socket) -> socket.socket:
-    if port is not None:
-        return _bind(host, port, "--ssh-port")
-    usual = beside.getsockname()[1] + SSH_PORT_OFFSET
-    try:
-        return _bind(host, usual, "--ssh-port")
-    except SetupError:
-        # Nobody asked for that port, so it is no reason not to start.
-        listener = _bind(host, 0, "--ssh-port")
-        chosen = listener.getsockname()[1]
-        print(
-            f"Port {usual} is taken, so SSH is on {chosen}; fix one with --ssh-port",
-            file=sys.stderr,
-        )
-        return listener
-
-
-def _bind(host: str, port: int, option: str) -> socket.socket:
-    """Before any slow work, so that a taken port is reported at once."""
-    listener = socket.socket(
-        socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP
-    )
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    # The Edge of a supervisor that was just killed may need a moment to let go.
-    for pause in (0.1, 0.4, 0):
-        try:
-            listener.bind((host, port))
-            return listener
-        except (OSError, OverflowError) as error:
-            if getattr(error, "errno", None) != errno.EADDRINUSE:
-                raise SetupError(f"Cannot listen on {host} port {port}: {error}") from None
-        time.sleep(pause)
-    raise SetupError(f"Port {port} is already in use; choose another with {option}")
-
-
-def _reachable_at(listener: socket.socket) -> tuple[str, int]:
-    host, port = listener.getsockname()[:2]
-    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port
 
 
 def _is_ready(host: str, port: int) -> bool:

@@ -1,4 +1,4 @@
-"""What surrounds every request: its id, its log line, and the headers that every answer has."""
+"""What surrounds every request: its id, log line and tally, and every answer's headers."""
 
 import re
 import secrets
@@ -7,6 +7,8 @@ from urllib.parse import unquote
 
 import structlog
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
+
+from store.tallies import ANSWERS
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -37,6 +39,9 @@ def enveloped(app: ASGIApp) -> ASGIApp:
             nonlocal status
             if message["type"] == "http.response.start":
                 status, own = message["status"], list(message["headers"])
+                route = scope.get("path_template")
+                method = str(scope.get("method")) if route else None
+                ANSWERS[method, route].count(status, time.perf_counter() - started)
                 named = {name for name, _ in own}
                 defaults = [item for item in _DEFAULT_HEADERS.items() if item[0] not in named]
                 message["headers"] = [*own, *defaults, (b"x-request-id", request_id.encode())]

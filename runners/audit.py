@@ -15,6 +15,8 @@ from store.stores import Stores
 WITNESS_SECONDS = 60
 
 logger = structlog.get_logger()
+# A replay keeps a connection for long, and the smallest budget has only one to spare.
+_replaying = asyncio.Lock()
 
 
 async def run_witness(stores: Stores) -> None:
@@ -35,7 +37,8 @@ async def _replay(reaction: Reaction) -> None:
     session, position = reaction.session, reaction.record.position
     last = await session.snapshot.load(REPLAYS)
     if last and (last.position, last.status) == (position, "running"):
-        findings = await session.snapshot.read(replay, session.org, PROJECTIONS.values())
+        async with _replaying:
+            findings = await session.snapshot.read(replay, session.org, PROJECTIONS.values())
         await reaction.execute(FINISH_REPLAY, FinishReplay(position, findings))
 
 

@@ -13,8 +13,8 @@ Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 CONNECT_SECONDS = 10
 
 _LOOPBACK = ip_address("127.0.0.1")
-# The Edge takes whoever comes from 127.0.0.1 for its proxy, and believes X-Forwarded-For.
-_LOOPBACK_SOURCE = "127.0.0.2"
+# An Edge behind a proxy on its own machine believes the X-Forwarded-For of 127.0.0.1.
+_LOOPBACK_SOURCE = ip_address("127.0.0.2")
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 # The standard library's list of special ranges differs between releases in these.
@@ -33,6 +33,13 @@ def is_public(address: Address) -> bool:
             return False
     is_special = address.is_multicast or any(address in network for network in _SPECIAL)
     return address.is_global and not is_special
+
+
+def source_towards_edge(edge: Address) -> Address:
+    """Where a job seems to come from, to an Edge at an address of the job's own machine."""
+    if edge == _LOOPBACK:
+        return _LOOPBACK_SOURCE
+    return _LOOPBACK if edge.version == 4 and edge.is_loopback else edge
 
 
 class Guard:
@@ -81,7 +88,7 @@ class Guard:
         # IPv6 has no second loopback address to come from.
         for address in sorted(await self.resolve(host, port), key=lambda each: each != _LOOPBACK):
             is_edge = address == _LOOPBACK and port in self._edge_ports
-            source = (_LOOPBACK_SOURCE, 0) if is_edge else None
+            source = (str(_LOOPBACK_SOURCE), 0) if is_edge else None
             try:
                 async with asyncio.timeout(CONNECT_SECONDS):
                     return await asyncio.open_connection(str(address), port, local_addr=source)

@@ -36,7 +36,7 @@ MAX_CANDIDATES = 10
 
 
 async def watch_merges(core: Core) -> None:
-    async with duties.elected(core.stores.database, OFFICE) as office:
+    async with duties.holding(core.stores.database, OFFICE) as office:
         await keep_repos(core, office, OPEN_PULLS, partial(take_turn, core))
 
 

@@ -77,9 +77,7 @@ async def run_reactors(core: Core, reactors: Collection[Reactor], office: str = 
     reactors = [reactor for reactor in reactors if reactor.is_enabled(core.stores.settings)]
     if not reactors:
         await asyncio.Event().wait()
-    async with duties.elected(core.stores.database, office) as held, asyncio.TaskGroup() as tasks:
-        # A checkpoint lost in a crash only repeats commands, which have receipts.
-        await held.rows("SET synchronous_commit = off")
+    async with duties.holding(core.stores.database, office) as held, asyncio.TaskGroup() as tasks:
         followers: dict[str, list[_Follower]] = {}
         heard: dict[str, int] = {}
         while True:

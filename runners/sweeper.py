@@ -20,7 +20,7 @@ async def run_sweeper(stores: Stores) -> None:
     grace = stores.settings.sweep_after_seconds
     while True:
         # It sweeps before it pauses, so that frequent restarts cannot put it off for ever.
-        async with duties.elected(stores.database, SWEEPER):
+        async with duties.holding(stores.database, SWEEPER):
             await sweep(stores, released_before=datetime.now(UTC) - timedelta(seconds=grace))
         await asyncio.sleep(min(grace, LONGEST_PAUSE_SECONDS))
 

@@ -17,14 +17,13 @@ from store.batcher import MAX_BATCH
 from store.bell import HEARTBEAT_SECONDS, sleep_until
 from store.database import Reader
 
-OFFICE = "timers"
 UNSETTLED_SECONDS = 0.1
 
 logger = structlog.get_logger()
 
 
 async def run_timers(core: Core) -> None:
-    async with duties.elected(core.stores.database, OFFICE) as office:
+    async with duties.holding(core.stores.database, duties.TIMERS) as office:
         while True:
             ring = core.stores.bell.next_ring()
             await sleep_until(ring, await take_turn(core, office))

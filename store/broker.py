@@ -19,6 +19,7 @@ SUBJECT_PREFIX = "myelin.events."
 MESSAGE_BYTES = 512 * 1024
 ENVELOPE_BYTES = 200
 WATCH_SECONDS = 3
+REPLICAS = 3
 
 _decoder = msgspec.msgpack.Decoder(list[Record])
 
@@ -31,7 +32,7 @@ async def _ignore(_: Exception) -> None:
 async def connect(url: str) -> AsyncIterator[Client]:
     """Does not reconnect: the server may come back without the stream, so callers start over."""
     client = await nats.connect(
-        url.split(","), allow_reconnect=False, connect_timeout=2, error_cb=_ignore
+        url.replace(",", " ").split(), allow_reconnect=False, connect_timeout=2, error_cb=_ignore
     )
     try:
         yield client
@@ -40,13 +41,23 @@ async def connect(url: str) -> AsyncIterator[Client]:
 
 
 async def open_stream(client: Client) -> JetStreamContext:
+    """It is replicated if the client was given enough servers for a majority to outlive one."""
     jetstream = client.jetstream(timeout=2)
+    is_cluster = len(client.servers) - len(client.discovered_servers) >= REPLICAS
+    wanted = api.StreamConfig(
+        name=STREAM,
+        subjects=[f"{SUBJECT_PREFIX}*"],
+        max_bytes=128 << 20,
+        max_age=86_400,
+        num_replicas=REPLICAS if is_cluster else 1,
+    )
     try:
-        await jetstream.stream_info(STREAM)
+        found = (await jetstream.stream_info(STREAM)).config
     except NotFoundError:
-        await jetstream.add_stream(
-            name=STREAM, subjects=[f"{SUBJECT_PREFIX}*"], max_bytes=128 << 20, max_age=86_400
-        )
+        await jetstream.add_stream(wanted)
+    else:
+        if is_cluster and (found.num_replicas or 1) < REPLICAS:
+            await jetstream.update_stream(found.evolve(num_replicas=REPLICAS))
     return jetstream
 
 

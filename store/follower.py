@@ -1,6 +1,7 @@
 """Gives a consumer every event once and in order, whatever the broker does."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ POLL_SECONDS = 0.25
 HURRIED_POLL_SECONDS = 0.01
 HURRY_FOR_SECONDS = 5
 MAX_BUFFERED_RECORDS = 10_000
+STANDBY_SECONDS = 5
 
 
 class Batch(NamedTuple):
@@ -41,9 +43,13 @@ class Follower:
         self._delivered: dict[str, list[Record]] = {}
         self._arrival = asyncio.Event()
         self._hurry_until = 0.0
+        self._last_taken = -math.inf
 
     def deliver(self, org: str, records: list[Record]) -> None:
         """Takes a message from the broker. What does not fit is read from the log later."""
+        # A process that waits for the office would otherwise hoard every organisation's events.
+        if time.monotonic() - self._last_taken > STANDBY_SECONDS:
+            return
         buffered = self._delivered.setdefault(org, [])
         if len(buffered) < MAX_BUFFERED_RECORDS:
             buffered += records
@@ -59,6 +65,7 @@ class Follower:
             if every_second and time.monotonic() >= chore_due:
                 await every_second()
                 chore_due = time.monotonic() + 1
+            self._last_taken = time.monotonic()
             progress = await read_progress(database, self._consumer)
             checkpoints = {org: state.checkpoint for org, state in progress.items()}
             behind = [org for org, state in progress.items() if state.lag]

@@ -1,8 +1,10 @@
 """What a process is told by its environment. docs/operations.md describes each variable."""
 
 import os
+import re
 from collections.abc import Mapping
 from email.utils import parseaddr
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -12,6 +14,7 @@ import msgspec
 from store.smtp import LOOPBACK, read_smtp_url
 
 PREFIX = "MYELIN_"
+LEAST_CONNECTIONS = 5
 
 
 class SetupError(Exception):
@@ -23,13 +26,17 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     database_url: str
     # The role that owns the log and runs migrations, where it is not the application's.
     database_owner_url: str | None = None
-    database_max_connections: int = 10
+    database_max_connections: int = 12
     nats_url: str | None = None
     valkey_url: str | None = None
     s3_url: str | None = None
     keyring_url: str | None = None
     master_key: str | None = None
     public_url: str | None = None
+    # The addresses or networks whose X-Forwarded-For and X-Forwarded-Proto are believed.
+    trusted_proxies: str = ""
+    # The Edge's HOST:PORT for Prometheus. The projector and the runner take the next two ports.
+    metrics_address: str | None = None
     git: str = "git"
     oidc_issuer: str | None = None
     oidc_client_id: str | None = None
@@ -65,8 +72,17 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             self._check_mail(self.smtp_url)
         if self.model_provider:
             self._check_model()
-        if self.database_max_connections < 2:
-            raise SetupError("MYELIN_DATABASE_MAX_CONNECTIONS must be 2 or more")
+        if self.database_max_connections < LEAST_CONNECTIONS:
+            raise SetupError(
+                f"MYELIN_DATABASE_MAX_CONNECTIONS must be {LEAST_CONNECTIONS} or more: a process "
+                "keeps up to 3 for its locks and notices, and needs 2 for queries"
+            )
+        self.proxy_networks()
+        self.metrics_endpoint()
+        if self.public_url and not _is_origin(self.public_url):
+            raise SetupError(
+                "MYELIN_PUBLIC_URL must look like https://myelin.example, with no path"
+            )
         if self.oidc_issuer:
             issuer = urlsplit(self.oidc_issuer)
             is_local = issuer.scheme == "http" and issuer.hostname in LOOPBACK
@@ -106,9 +122,32 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         if not self.public_url:
             raise SetupError("MYELIN_SMTP_URL needs MYELIN_PUBLIC_URL, for the links in mail")
 
+    def proxy_networks(self) -> list[IPv4Network | IPv6Network]:
+        try:
+            networks = [ip_network(each) for each in self.trusted_proxies.replace(",", " ").split()]
+        except ValueError as error:
+            raise SetupError(
+                f"MYELIN_TRUSTED_PROXIES takes addresses or networks, such as 10.0.0.0/24: {error}"
+            ) from None
+        if any(network.prefixlen == 0 for network in networks):
+            raise SetupError("MYELIN_TRUSTED_PROXIES must name your proxies, not every address")
+        return networks
+
+    def metrics_endpoint(self) -> tuple[str, int] | None:
+        if not self.metrics_address:
+            return None
+        host, _, port = self.metrics_address.rpartition(":")
+        if not (host and "/" not in host and port.isdecimal() and 0 < int(port) <= 65_533):
+            raise SetupError("MYELIN_METRICS_ADDRESS must be HOST:PORT, such as 127.0.0.1:9420")
+        return host.strip("[]"), int(port)
+
     @property
     def data_dir(self) -> Path:
         return Path(self.data)
+
+
+def _is_origin(url: str) -> bool:
+    return re.fullmatch(r"https?://(\[[\da-fA-F:.]+\]|[\w.-]+)(:\d{1,5})?/?", url) is not None
 
 
 def read_settings(environment: Mapping[str, str] = os.environ) -> Settings:
@@ -120,4 +159,8 @@ def read_settings(environment: Mapping[str, str] = os.environ) -> Settings:
     try:
         return msgspec.convert(given, Settings, strict=False)
     except msgspec.ValidationError as error:
-        raise SetupError(f"A MYELIN_ setting is wrong: {error}") from None
+        problem, _, field = str(error).rstrip("`").partition(" - at `$.")
+        name = PREFIX + field.upper() if field else "A MYELIN_ setting"
+        # Every value arrives as text, so that part of msgspec's message would only mislead.
+        problem = re.sub(r"Expected `int.*`, got `str`", "it must be a whole number", problem)
+        raise SetupError(f"{name} is wrong: {problem}") from None

@@ -28,10 +28,14 @@ class Stores:
 
 
 @asynccontextmanager
-async def open_stores(settings: Settings, cache: str = "git") -> AsyncIterator[Stores]:
+async def open_stores(
+    settings: Settings, cache: str = "git", process: str = "operator"
+) -> AsyncIterator[Stores]:
     """Each kind of process that reads repositories names a cache of its own."""
     data = settings.data_dir
-    async with Database(settings.database_url, settings.database_max_connections) as database:
+    async with Database(
+        settings.database_url, settings.database_max_connections, process
+    ) as database:
         master_key = await load_master_key(settings, database)
         keyring = Keyring(keyring_shelf(settings), master_key)
         blobs = Blobs(database, blob_shelf(settings))

@@ -1,5 +1,7 @@
 """Most tests share one running installation, and each has an organisation of its own in it."""
 
+import shutil
+import subprocess
 from contextlib import nullcontext, suppress
 
 import psutil
@@ -8,11 +10,12 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from tests.support.browser import launch_chromium
+from tests.support.cluster import Cluster
 from tests.support.git import WorkTree
 from tests.support.people import Organisation
 from tests.support.programs import conda_programs
 from tests.support.server import Server, eventually
-from tests.support.services import USES_CONTAINERS, container_stack, running_s3
+from tests.support.services import USES_CLUSTER, USES_CONTAINERS, container_stack, running_s3
 from tests.support.shells import programs, shell  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -24,9 +27,10 @@ def server(tmp_path_factory):
     # Longer than a Unix socket's path may be, and with spaces.
     data = tmp_path_factory.mktemp("server") / ("a long name " * 9 + "for the data")
     stack = container_stack() if USES_CONTAINERS else nullcontext({})
+    kind = Cluster if USES_CLUSTER else Server
     # Tests of hosted runs start workers of their own, each with the provider that it needs.
     model = {"MYELIN_MODEL_PROVIDER": "scripted", "MYELIN_MODEL": "-", "MYELIN_HOSTED_RUNS": "0"}
-    with stack as services, Server(data, **services, **model) as running:
+    with stack as services, kind(data, **services, **model) as running:
         yield running
 
 
@@ -124,3 +128,21 @@ def with_lfs(work):
     work.environment["GIT_CONFIG_GLOBAL"] = str(work.path.with_name("gitconfig"))
     work.git("lfs", "install")
     work.git("lfs", "track", "*.bin")
+
+
+@pytest.fixture
+def ssh(tmp_path, work):
+    """Makes a key for a person, and has `work` use it. Returns the ssh command."""
+    found = shutil.which("ssh")
+    programs = "" if found else f"{conda_programs('openssh')}/"
+
+    def use_key_of(person):
+        key = tmp_path / f"{person.name}-key"
+        subprocess.run([f"{programs}ssh-keygen", "-qN", "", "-t", "ed25519", "-f", key], check=True)
+        person.key = person.post("/ssh-keys", public_key=key.with_suffix(".pub").read_text())
+        options = f"-oUserKnownHostsFile={tmp_path}/hosts -oStrictHostKeyChecking=accept-new"
+        command = f"{programs}ssh -F none -i {key} -oIdentitiesOnly=yes -oBatchMode=yes {options}"
+        work.environment["GIT_SSH_COMMAND"] = command
+        return command.split()
+
+    return use_key_of

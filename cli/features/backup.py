@@ -66,6 +66,7 @@ def _back_up(data: Path, arguments: Namespace) -> None:
 
 
 def _restore(data: Path, arguments: Namespace) -> None:
+    from deploy import external
     from deploy.backup.restoring import restore
 
     done = restore(data, arguments.destination, arguments.snapshot, ProgressLine())
@@ -76,7 +77,9 @@ def _restore(data: Path, arguments: Namespace) -> None:
             for other in done.unreached_backups
         ),
         "Every token, SSH key and sign-in has ended, and unfinished runs are interrupted.",
-        f"Start it with: myelin up --data {shlex.quote(str(data))}",
+        "Start its processes with: myelin serve"
+        if external.is_meant(data)
+        else f"Start it with: myelin up --data {shlex.quote(str(data))}",
     ]
     print_result(arguments, done, "\n".join(lines))
     if damaged := done.damaged_blobs:

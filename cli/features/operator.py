@@ -17,6 +17,7 @@ from client.terminal import inert
 
 DEFAULT_PORT = 7420
 
+SERVE_VERBS = Group("serve", "Run one of Myelin's processes on external services")
 ADMIN_VERBS = Group("admin", "Manage this installation's organisations, people and tokens")
 ORG_VERBS = Group("admin org", "Manage organisations")
 USER_VERBS = Group("admin user", "Manage people")
@@ -32,10 +33,16 @@ def add_verbs(verbs: Verbs) -> None:
         return parser
 
     up = add("up", "Run Myelin and the services that it needs, in the foreground", _up)
-    up.add_argument("--port", type=int, default=DEFAULT_PORT, help="Default: %(default)s")
-    up.add_argument("--ssh-port", type=int, help="For git over SSH (default: the port plus 2)")
-    up.add_argument("--host", default="127.0.0.1", help="The address to listen on (%(default)s)")
-    up.add_argument("--org", metavar="NAME", help="The name of the first organisation")
+    edge = add("serve edge", "Serve pages, the API, git and SSH", _serve_edge)
+    add("serve projector", "Keep the read models and the search index up to date", _serve_projector)
+    add("serve runner", "Run the relay, timers, reactors, mail and hosted agents", _serve_runner)
+    migrate = add("migrate", "Set up or upgrade an installation in external services", _migrate)
+    for parser in (up, edge):
+        parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="Default: %(default)s")
+        parser.add_argument("--ssh-port", type=int, help="For SSH (default: the port plus 2)")
+        parser.add_argument("--host", default="127.0.0.1", help="Where to listen (%(default)s)")
+    for parser in (up, migrate):
+        parser.add_argument("--org", metavar="NAME", help="The name of the first organisation")
 
     org = add("admin org add", "Add an organisation, with its own owner, admin", _add_organisation)
     org.add_argument("name", metavar="NAME")
@@ -55,6 +62,31 @@ def _up(data: Path, arguments: Namespace) -> None:
     from deploy.up import up
 
     up(data, arguments.host, arguments.port, arguments.ssh_port, arguments.org)
+
+
+def _serve_edge(data: Path, arguments: Namespace) -> None:
+    from deploy.processes.standalone import serve_edge
+
+    serve_edge(data, arguments.host, arguments.port, arguments.ssh_port)
+
+
+def _serve_projector(data: Path, _: Namespace) -> None:
+    from deploy.processes.standalone import serve_projector
+
+    serve_projector(data)
+
+
+def _serve_runner(data: Path, _: Namespace) -> None:
+    from deploy.processes.standalone import serve_runner
+
+    serve_runner(data)
+
+
+def _migrate(data: Path, arguments: Namespace) -> None:
+    from deploy.admin import migrate
+
+    link = f"myelin admin link admin --org {migrate(data, arguments.org)}"
+    print(f"The installation is up to date. Sign its first owner in with: {link}")
 
 
 def _add_organisation(data: Path, arguments: Namespace) -> None:

@@ -32,6 +32,9 @@ class Hub:
         self._open: Counter[str] = Counter()
         self._announced: set[str] = set()
 
+    def count_open(self) -> int:
+        return self._open.total()
+
     def require_room(self, session: Session) -> None:
         is_greedy = self._open[session.access.person.id] >= MAX_STREAMS_EACH
         if is_greedy or self._open.total() >= MAX_STREAMS:

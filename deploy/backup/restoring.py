@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import psycopg
 
-from deploy import admin, installation
+from deploy import admin, installation, soundness
 from deploy.backup.destination import Destination, Manifest, Progress, digest_of
 from deploy.backup.dump import Connection, load_table
 from deploy.backup.reopening import reopen
@@ -56,13 +56,16 @@ def restore(data: Path, root: Path, name: str | None, progress: Progress) -> Res
             owners = read_settings(environment)
             try:
                 _load_log(owners, destination.snapshots / name, manifest, progress)
-                settings = read_settings(installation.migrated(data, environment))
+                settings = read_settings(installation.migrated_in(data, environment))
+                soundness.require_same_places(settings)
                 blobs = destination.blobs_of(name)
                 damaged = _load_blobs(settings, destination, blobs, progress)
             except psycopg.Error as error:
                 raise SetupError(f"The restore failed: {str(error).splitlines()[0]}") from None
             unreached = _load_keys(settings, mirror, master_key)
             admin.with_core(settings, reopen, name, progress)
+            with psycopg.connect(settings.database_url) as connection:
+                connection.execute("DELETE FROM feed.unfinished_restore")
             installation.restoring_file(data).unlink()
             sync_directory(data)
     return Restored(name, manifest.heads, len(blobs), damaged, unreached)
@@ -129,6 +132,9 @@ def _load_log(settings: Settings, snapshot: Path, manifest: Manifest, progress: 
         for done, table in enumerate(manifest.tables, 1):
             load_table(connection, table, snapshot)
             progress(f"Log: {done} of {len(manifest.tables)} tables", done, len(manifest.tables))
+        apply_migrations(connection, known_migrations())
+        # Processes on other machines cannot see the data directory's marker.
+        connection.execute("INSERT INTO feed.unfinished_restore VALUES (%s)", [snapshot.name])
 
 
 def _installation_in(connection: Connection) -> str | None:

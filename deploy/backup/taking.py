@@ -28,6 +28,7 @@ from store.migrate import applied_migrations
 from store.settings import Settings, SetupError
 from store.shelves import (
     DRAFT_PREFIX,
+    STAMP,
     blob_shelf,
     keyring_shelf,
     make_directory,
@@ -172,6 +173,7 @@ class _Backup:
     def _copy_large_blobs(self, held: dict[str, int]) -> None:
         shelf = blob_shelf(self._settings)
         sizes = shelf.sizes()
+        sizes.pop(STAMP, None)
         lacking = [name for name, size in sizes.items() if held.get(name) != size]
         for done, name in enumerate(lacking, 1):
             path = self._destination.blob_directory / name

@@ -7,7 +7,7 @@ import uvicorn
 
 from commands.core import Core
 from commands.live.hub import Hub
-from deploy.installation import last_url
+from deploy.installation import url_of
 from deploy.processes.running import run_process
 from deploy.workspaces import host_workspaces
 from edge.app import create_app
@@ -47,13 +47,18 @@ def _allow_many_connections() -> None:
 
 async def serve(settings: Settings, http: int, ssh: int) -> None:
     _allow_many_connections()
-    async with open_stores(settings) as stores:
+    async with open_stores(settings, process="edge") as stores:
         # What the last Edge had under way, and what only it had an index of.
         shutil.rmtree(stores.repositories.root / "quarantine", ignore_errors=True)
         shutil.rmtree(stores.repositories.downloads.directory, ignore_errors=True)
         core, streams = Core(stores), Streams(Hub(stores))
         workspaces = host_workspaces(core)
-        await serve_ssh(core, workspaces, socket.socket(fileno=ssh), last_url(settings.data_dir))
+        await serve_ssh(core, workspaces, socket.socket(fileno=ssh), url_of(settings))
+        if settings.metrics_address:
+            from deploy.metrics import serve_edge_metrics
+
+            serve_edge_metrics(stores, streams.hub.count_open)
+        proxies = [str(network) for network in settings.proxy_networks()]
         config = uvicorn.Config(
             create_app(core, streams),
             http=HttpConnection,
@@ -63,6 +68,8 @@ async def serve(settings: Settings, http: int, ssh: int) -> None:
             log_config=None,
             access_log=False,
             server_header=False,
+            proxy_headers=bool(proxies),
+            forwarded_allow_ips=proxies,
             # Longer than the minute for which common proxies keep an idle connection.
             timeout_keep_alive=75,
             timeout_graceful_shutdown=DRAIN_SECONDS,

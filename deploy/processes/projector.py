@@ -1,4 +1,3 @@
-import asyncio
 from functools import partial
 
 from deploy.processes.running import run_process
@@ -7,7 +6,7 @@ from projections.projection import CORE
 from projections.projector import run_projector
 from projections.search.indexer import run_indexer
 from store import broker
-from store.duties import keep_running
+from store.duties import keep_all_running
 from store.follower import Follower
 from store.settings import Settings
 from store.stores import open_stores
@@ -15,14 +14,18 @@ from store.stores import open_stores
 
 async def serve(settings: Settings) -> None:
     follower = Follower(CORE)
-    async with open_stores(settings) as stores, asyncio.TaskGroup() as tasks:
-        project = partial(run_projector, stores.database, follower, PROJECTIONS.values())
-        index = partial(run_indexer, stores.database, stores.keyring)
-        tasks.create_task(keep_running("projector", project))
-        tasks.create_task(keep_running("search", index))
+    async with open_stores(settings, process="projector") as stores:
+        if settings.metrics_address:
+            from deploy.metrics import serve_projector_metrics
+
+            serve_projector_metrics(stores)
+        duties = {
+            "projector": partial(run_projector, stores.database, follower, PROJECTIONS.values()),
+            "search": partial(run_indexer, stores.database, stores.keyring),
+        }
         if settings.nats_url:
-            listen = partial(broker.subscribe, settings.nats_url, follower.deliver)
-            tasks.create_task(keep_running("feed", listen))
+            duties["feed"] = partial(broker.subscribe, settings.nats_url, follower.deliver)
+        await keep_all_running(duties)
 
 
 if __name__ == "__main__":

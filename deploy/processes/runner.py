@@ -1,4 +1,3 @@
-import asyncio
 import shutil
 from functools import partial
 
@@ -18,14 +17,14 @@ from runners.remotes.watcher import watch_remotes
 from runners.sweeper import run_sweeper
 from runners.tasks.commands import TaskSandboxes
 from runners.timers import run_timers
-from store.duties import keep_running
+from store.duties import keep_all_running
 from store.settings import Settings
 from store.stores import open_stores
 
 
 async def serve(settings: Settings) -> None:
     assert settings.nats_url
-    async with open_stores(settings, "runner-git") as stores, asyncio.TaskGroup() as tasks:
+    async with open_stores(settings, "runner-git", "runner") as stores:
         # Imports that were under way when the last runner died.
         shutil.rmtree(stores.repositories.root / "quarantine", ignore_errors=True)
         core, guard = Core(stores), Guard(settings.egress_allow)
@@ -46,8 +45,15 @@ async def serve(settings: Settings) -> None:
             "witness": partial(run_witness, stores),
             "sweeper": partial(run_sweeper, stores),
         }
-        for name, duty in duties.items():
-            tasks.create_task(keep_running(name, duty))
+        if settings.metrics_address:
+            from deploy.metrics import serve_runner_metrics
+
+            enabled = [reactor.consumer for reactor in reactors if reactor.is_enabled(settings)]
+            serve_runner_metrics(stores, enabled)
+        try:
+            await keep_all_running(duties)
+        finally:
+            await workspaces.close()
 
 
 if __name__ == "__main__":

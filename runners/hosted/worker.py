@@ -23,7 +23,7 @@ from runners.hosted.scripted_model import ScriptedModel
 from runners.hosted.toolbox import Toolbox
 from store import duties, news
 from store.bell import sleep_until
-from store.database import Held
+from store.duties import Offices
 from store.folds import Folds
 from store.outages import as_outage
 from store.settings import Settings
@@ -44,14 +44,16 @@ async def work_on_runs(core: Core, toolbox: Toolbox) -> None:
     settings = core.stores.settings
     if not (settings.model_provider and settings.hosted_runs):
         await asyncio.Event().wait()
-    async with core.stores.database.dedicated() as locks, asyncio.TaskGroup() as tasks:
+    async with duties.holding(core.stores.database) as locks, asyncio.TaskGroup() as tasks:
         await _Worker(core, toolbox, locks, tasks).work()
 
 
 class _Worker:
     """A lock only keeps workers from wasting money. It is a run's attempt number that fences."""
 
-    def __init__(self, core: Core, toolbox: Toolbox, locks: Held, tasks: asyncio.TaskGroup) -> None:
+    def __init__(
+        self, core: Core, toolbox: Toolbox, locks: Offices, tasks: asyncio.TaskGroup
+    ) -> None:
         self._core = core
         self._toolbox = toolbox
         self._locks = locks
@@ -70,11 +72,11 @@ class _Worker:
                     # Also hangs up on the model of a run that has been stopped.
                     task.cancel()
                     del self._working[run]
-                    await duties.release(self._locks, f"hosted {run}")
+                    await self._locks.release(f"hosted {run}")
             for run, org in ready.items():
                 if len(self._working) >= stores.settings.hosted_runs:
                     break
-                if run not in self._working and await duties.claim(self._locks, f"hosted {run}"):
+                if run not in self._working and await self._locks.claim(f"hosted {run}"):
                     attend = self._attend(await self._loaded_model(), org, run)
                     self._working[run] = self._tasks.create_task(attend)
             await sleep_until(ring)

@@ -32,16 +32,16 @@ logger = structlog.get_logger()
 
 async def run_courier(core: Core, guard: Guard) -> None:
     folds, sending = Folds(), dict[Due, asyncio.Task[None]]()
-    async with core.stores.database.dedicated() as locks, asyncio.TaskGroup() as tasks:
+    async with duties.holding(core.stores.database) as locks, asyncio.TaskGroup() as tasks:
         while True:
             ring = core.stores.bell.next_ring()
             for due in [due for due, task in sending.items() if task.done()]:
                 del sending[due]
-                await duties.release(locks, " ".join(due))
+                await locks.release(" ".join(due))
             busy = Counter(due[:2] for due in sending)
             for due in await _all_due(locks, folds):
                 has_room = due not in sending and busy[due[:2]] < AT_ONCE
-                if has_room and await duties.claim(locks, " ".join(due)):
+                if has_room and await locks.claim(" ".join(due)):
                     busy[due[:2]] += 1
                     sending[due] = tasks.create_task(_send(core, guard, *due))
             await sleep_until(ring, 0.25 if sending else HEARTBEAT_SECONDS)

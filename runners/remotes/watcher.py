@@ -27,7 +27,7 @@ MAX_PUSHES = 8
 
 
 async def watch_remotes(core: Core, guard: Guard) -> None:
-    async with duties.elected(core.stores.database, OFFICE) as office:
+    async with duties.holding(core.stores.database, OFFICE) as office:
         await asyncio.to_thread(shutil.rmtree, scratch_root(core), ignore_errors=True)
         await keep_repos(core, office, REMOTES, _Transfers(core, guard).take_turn, woken_by=GIT)
 

@@ -25,7 +25,7 @@ from runners.sandbox.sandboxes import Sandboxes
 from runners.workspaces.commands import run_bounded
 from runners.workspaces.layers import PACKER, Vault, packer_command
 from store import duties
-from store.database import Held
+from store.duties import Offices
 from store.keyring import Key
 from store.settings import SetupError
 
@@ -66,7 +66,7 @@ class OpenWorkspace:
         self._core, self._org, self._id, self._sandboxes = core, org, thread.id, sandboxes
         self._office = f"workspace {thread.id}"
         self._wanted = f"{self._office} wanted"
-        self._lock: Held | None = None
+        self._lock: Offices | None = None
         self._sandbox: Sandbox | None = None
         self._has_begun, self._is_closing = asyncio.Event(), asyncio.Event()
         self._saving = asyncio.Lock()
@@ -224,12 +224,15 @@ class OpenWorkspace:
 
     async def _claim(self, stack: AsyncExitStack) -> None:
         """Holding the second office asks whoever holds the first to give it up."""
-        database = self._core.stores.database
+        offices = await stack.enter_async_context(duties.holding(self._core.stores.database))
         try:
-            async with asyncio.timeout(CLAIM_SECONDS), duties.elected(database, self._wanted):
-                self._lock = await stack.enter_async_context(duties.elected(database, self._office))
+            async with asyncio.timeout(CLAIM_SECONDS):
+                await offices.wait_for(self._wanted)
+                await offices.wait_for(self._office)
         except TimeoutError:
             raise Unavailable("The workspace is in use on another Edge; try again") from None
+        await offices.release(self._wanted)
+        self._lock = offices
         stack.callback(setattr, self, "_lock", None)
 
     async def _closes_within(self, seconds: float) -> bool:

@@ -65,9 +65,8 @@ def test_an_installation_keeps_large_packs_and_keys_in_s3(s3, tmp_path, work):
         work.git("push", admin.remote("big"), "main")
         tip = work.commit({"noise": os.urandom(3 << 20)})
         work.git("push", admin.remote("big"), "main")
-        assert (
-            len(s3.names("blobs")) == sum(name.endswith(".key") for name in s3.names("keys")) == 1
-        )
+        assert sum("/" in name for name in s3.names("blobs")) == 1
+        assert sum(name.endswith(".key") for name in s3.names("keys")) == 1
         assert not (server.data / "blobs").exists()
 
         server.stop()

@@ -6,14 +6,14 @@ from deploy.embedded import programs
 
 
 def conda_programs(*specs):
-    return _beside_the_browser(programs.conda_programs, *specs)
+    return off_the_main_thread(programs.conda_programs, *specs)
 
 
 def core_programs():
-    return _beside_the_browser(programs.core_programs)
+    return off_the_main_thread(programs.core_programs)
 
 
-def _beside_the_browser(install, *arguments):
+def off_the_main_thread(install, *arguments):
     """Installing runs an event loop, and Playwright keeps one of its own on the main thread."""
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(install, *arguments).result()

@@ -63,6 +63,8 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         # Only the tests of the CI runner want one. Others play its part, or have no job.
         environment.setdefault("MYELIN_RUNNER_JOBS", "0")
+        # Tests play the proxy, to come from addresses of their choice.
+        environment.setdefault("MYELIN_TRUSTED_PROXIES", "127.0.0.1")
         self.environment = clean_environment(MYELIN_DATA=str(data), **environment)
         self.process = None
         self._output = self.data.with_name(f"{self.data.name}.out")
@@ -84,6 +86,11 @@ class Server:
     @property
     def settings(self):
         return read_settings(installation.announced(self.data))
+
+    @property
+    def edge_directories(self):
+        """The data directory of each Edge."""
+        return [self.data]
 
     def start(self):
         with self._output.open("w") as output:

@@ -12,6 +12,7 @@ from tests.support.programs import conda_programs
 from tests.support.server import eventually
 
 USES_CONTAINERS = os.environ.get("MYELIN_TEST_STACK") == "containers"
+USES_CLUSTER = os.environ.get("MYELIN_TEST_STACK") == "cluster"
 S3_USER, S3_PASSWORD = "myelin-tests", "myelin-tests-secret"
 
 

@@ -1,0 +1,89 @@
+"""Refuses a start that would lose data, or split it between places."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+
+from store.database import CONNECT_SECONDS
+from store.migrate import applied_migrations, pending_migrations
+from store.settings import Settings, SetupError
+from store.shelves import STAMP, BucketShelf, get_bytes, put_bytes
+
+Connection = psycopg.Connection[Any]
+
+_MIGRATE_FIRST = "The database is not set up yet; run `myelin migrate`"
+
+
+def require_current_schema(settings: Settings) -> None:
+    with _connected(settings) as connection:
+        if not applied_migrations(connection):
+            raise SetupError(_MIGRATE_FIRST)
+        if pending_migrations(connection):
+            raise SetupError(
+                "The database is of an older Myelin; stop every process and run `myelin migrate`"
+            )
+
+
+def require_finished_restore(settings: Settings) -> None:
+    with _connected(settings) as connection:
+        if connection.execute("SELECT FROM feed.unfinished_restore").rowcount:
+            raise SetupError(
+                "A restore into this database has not finished; wait for it, or run "
+                "`myelin restore` again as before"
+            )
+
+
+def require_same_places(settings: Settings) -> None:
+    """The first call decides where blobs and keys are kept, and stamps each bucket."""
+    with _connected(settings) as connection:
+        identity = connection.execute("SELECT id FROM log.installation").fetchone()
+        if identity is None:
+            raise SetupError(_MIGRATE_FIRST)
+        recorded = dict(connection.execute("SELECT shelf, is_bucket FROM feed.places").fetchall())
+        if settings.s3_url and settings.s3_url == settings.keyring_url:
+            raise SetupError("MYELIN_KEYRING_URL must be another bucket than MYELIN_S3_URL")
+        for shelf, variable, url in (
+            ("blobs", "MYELIN_S3_URL", settings.s3_url),
+            ("keys", "MYELIN_KEYRING_URL", settings.keyring_url),
+        ):
+            if recorded.get(shelf) is True and not url:
+                raise SetupError(f"This installation keeps its {shelf} in a bucket: set {variable}")
+            if recorded.get(shelf) is False and url:
+                raise SetupError(
+                    f"This installation keeps its {shelf} in a data directory, not at {variable}. "
+                    "Move them with `myelin backup` and `myelin restore`"
+                )
+            if url:
+                _require_stamp(variable, url, f"{shelf} of {identity[0]}", shelf not in recorded)
+            connection.execute(
+                "INSERT INTO feed.places VALUES (%s, %s) ON CONFLICT DO NOTHING", [shelf, bool(url)]
+            )
+
+
+def _require_stamp(variable: str, url: str, wanted: str, is_first: bool) -> None:
+    from minio.error import MinioException
+    from urllib3.exceptions import HTTPError
+
+    bucket = BucketShelf(url)
+    try:
+        found = get_bytes(bucket, STAMP)
+        if found is None and is_first:
+            put_bytes(bucket, STAMP, found := wanted.encode())
+    except (MinioException, HTTPError, ValueError) as error:
+        reason = getattr(error, "message", None) or getattr(error, "reason", error)
+        raise SetupError(f"The bucket at {variable} cannot be used: {reason}") from None
+    if found != wanted.encode():
+        holds = f"holds the {found[:60].decode(errors='replace')}" if found else f"has no {STAMP}"
+        raise SetupError(f"{variable} must be the bucket with the {wanted}, but that one {holds}")
+
+
+@contextmanager
+def _connected(settings: Settings) -> Iterator[Connection]:
+    try:
+        with psycopg.connect(settings.database_url, connect_timeout=CONNECT_SECONDS) as connection:
+            connection.execute("SET idle_in_transaction_session_timeout = 0")
+            yield connection
+    except psycopg.Error as error:
+        raise SetupError(f"The database cannot be used: {str(error).splitlines()[0]}") from None
