@@ -1,0 +1,97 @@
+"""schemathesis over the whole API. `TEST_EXAMPLES=100` adds boundary values and many more cases."""
+
+import os
+import random
+from collections import Counter
+from contextlib import suppress
+from urllib.parse import quote
+
+import pytest
+
+from domain.operations import Command
+from tests.catalogue.furnished import ROUTED
+
+EXAMPLES = int(os.environ.get("TEST_EXAMPLES", 0))
+# It would retire the agents that the other samples need.
+SPARED = "privacy.erase_agent_data"
+
+
+class Grounding:
+    """Mixes a valid sample into each generated case, which would otherwise stop at a 404."""
+
+    def __init__(self, furnished):
+        self._furnished = furnished
+        self._random = random.Random(1)
+        self._samples = {name: furnished.sample(name) for name in ROUTED}
+        self._bystander = furnished.colleague
+        # No generated address is ever connected to, no generated command run, and no poll held.
+        self._pinned = {"url": furnished.url, "command": "true", "seconds": 1}
+        self.statuses = Counter()
+        self.faults = []
+
+    def before_call(self, context, case, kwargs):
+        name = _name_of(case)
+        sample = dict(self._samples[name])
+        caller = self._bystander if name == SPARED else self._furnished.caller_of(name)
+        case.headers["Authorization"] = f"Bearer {caller.token}"
+        for field in case.path_parameters:
+            if field in sample and self._random.random() < 0.9:
+                case.path_parameters[field] = quote(str(sample[field]), safe="")
+            sample.pop(field, None)
+        fields = case.query if case.method.upper() == "GET" else case.body
+        if isinstance(fields, dict):
+            self._mix(fields, sample)
+
+    def _mix(self, fields, sample):
+        for field in [*sample, *fields]:
+            if self._random.random() < 0.4:
+                if field in sample:
+                    fields[field] = sample[field]
+                else:
+                    fields.pop(field, None)
+        for field in fields.keys() & self._pinned:
+            fields[field] = self._pinned[field]
+
+    def after_call(self, context, case, response):
+        name, status = _name_of(case), response.status_code
+        self.statuses[status] += 1
+        if status >= 500:
+            request = response.request
+            self.faults.append(f"{status} {request.method} {request.url} {request.body!r}"[:400])
+        if EXAMPLES and status < 300 and isinstance(ROUTED[name], Command):
+            # What the sample named may be used up. By now, making another may fail too.
+            with suppress(AssertionError):
+                self._samples[name] = self._furnished.sample(name)
+
+
+def _name_of(case):
+    return ".".join(case.operation.definition.raw["operationId"].split(".")[:2])
+
+
+@pytest.mark.timeout(7200 if EXAMPLES else 300)
+def test_no_input_is_answered_with_a_server_error(furnished):
+    import schemathesis
+    from schemathesis.engine import events, from_schema
+
+    phases = {"examples": False, "stateful": False, "coverage": bool(EXAMPLES)}
+    config = schemathesis.Config.from_dict(
+        {
+            "seed": 1,
+            "checks": {"enabled": False},
+            "generation": {"max-examples": EXAMPLES or 2, "database": "none", "no-shrink": True},
+            "phases": {phase: {"enabled": is_on} for phase, is_on in phases.items()},
+            "suppress-health-check": ["all"],
+        }
+    )
+    address = f"{furnished.owner.server.url}/api/v1/openapi.json"
+    schema = schemathesis.openapi.from_url(address, config=config)
+    grounding = Grounding(furnished)
+    schema.hook("before_call")(grounding.before_call)
+    schema.hook("after_call")(grounding.after_call)
+
+    happened = from_schema(schema).execute()
+    errors = [event for event in happened if isinstance(event, events.NonFatalError)]
+    print(grounding.statuses)
+    assert not grounding.faults, "\n".join(grounding.faults)
+    assert not errors, "\n".join(f"{error.label}: {error.value!r}"[:300] for error in errors)
+    assert grounding.statuses.total() >= len(ROUTED)
