@@ -169,7 +169,7 @@ class Core:
     async def _after(self, session: Session, head: Head, secret: bytes, is_replay: bool) -> Session:
         before, access = session.snapshot.standing, session.access
         snapshot = self._snapshot(
-            Standing(before.organisation, head.position, head.access_position, before.projected)
+            before._replace(position=head.position, access_position=head.access_position)
         )
         if head.access_position != before.access_position:
             access = access.with_directory(await load_directory(snapshot))

@@ -54,18 +54,19 @@ class Snapshot:
         **keywords: Arguments.kwargs,
     ) -> Rows:
         """Runs a projection's query once the projector has caught up. Never a stale answer."""
-        projected, pause = self.standing.projected, 0.001
+        database, latest, pause = self.stores.database, self.standing, 0.001
         deadline = time.monotonic() + READ_DEADLINE_SECONDS
         while time.monotonic() < deadline:
-            if projected >= self.standing.position:
+            if latest.projected >= self.standing.position:
                 try:
-                    return await query(self.stores.database, *arguments, **keywords)
+                    rows = await query(database, *arguments, **keywords)
+                    if database.connections_made == latest.connections_made:
+                        return rows
                 except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn):
                     pause = 0.1  # The projector is making the table again.
             await asyncio.sleep(pause)
             pause = min(pause * 1.5, 0.05)
-            latest = await self.standings.submit(self.org)
-            projected = latest.projected if latest else 0
+            latest = await self.standings.submit(self.org) or latest
         raise Unavailable("The read models are catching up with the log; try again")
 
     async def open(self, sealed: Sealed, stream: str) -> str:

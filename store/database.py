@@ -79,6 +79,8 @@ class Database:
     def __init__(self, url: str, max_connections: int, process: str) -> None:
         self._shared: Shared | None = None
         self._sharing = asyncio.Lock()
+        # While this stands still, PostgreSQL has not restarted between two of the pool's reads.
+        self.connections_made = 0
         self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
             url,
             min_size=1,
@@ -89,12 +91,16 @@ class Database:
                 "application_name": APPLICATION_PREFIX + process,
                 **_CLIENT_KEEPALIVES,
             },
-            configure=_configure,
+            configure=self._admit,
             timeout=CONNECT_SECONDS,
             # The pool's back-off doubles without bound; giving up early makes it start afresh.
             reconnect_timeout=2,
             open=False,
         )
+
+    async def _admit(self, connection: Connection) -> None:
+        await _configure(connection)
+        self.connections_made += 1
 
     async def __aenter__(self) -> "Database":
         await self._pool.open()

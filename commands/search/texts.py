@@ -9,7 +9,7 @@ from domain.references.model import Target
 from domain.search.operations import Excerpt, Hit
 from domain.search.query import Finder
 from domain.search.words import prefix_to_find, terms_to_find
-from projections.search.queries import NEWEST_RANKED, Match, Wanted, catch_up, rank_matches
+from projections.search.queries import NEWEST_RANKED, Match, Wanted, rank_matches
 from projections.search.tables import Hasher
 
 FIRST_CANDIDATES = 125
@@ -77,7 +77,6 @@ class TextSearch:
             pairs=hasher.pairs(self._finder.pairs),
             containers=await containers_of(session, scope),
         )
-        await catch_up(session.stores.database, session.org, head)
         sights = await sights_of(session)
         return await session.snapshot.read(rank_matches, wanted, sights, limit)
 

@@ -75,6 +75,7 @@ async def rank_matches(
     database: Database, wanted: Wanted, sights: Sights, limit: int
 ) -> list[Match]:
     """Best first."""
+    await catch_up(database, wanted.org, wanted.head)
     # Each CASE leaves its step one index to use. The offsets fix the order of the steps, so that
     # access is checked down the ranking, until the limit.
     statement = f"""

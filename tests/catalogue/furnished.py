@@ -81,7 +81,9 @@ class Furnished:
         files = {self.path: f"# {self.text('git')}\n", **simple(on="workflow_dispatch")}
         self.commit = self.work.commit(files)
         self.work.git("push", self.owner.remote(self.repo), "main")
-        self.do("git.save_file", path=self.path, branch="main", new_branch=self.head, base=self.commit)
+        self.do(
+            "git.save_file", path=self.path, branch="main", new_branch=self.head, base=self.commit
+        )
 
     def unique(self, stem):
         return f"{stem}{next(self._numbers)}"

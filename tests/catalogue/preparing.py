@@ -59,7 +59,9 @@ def suggestion(org):
 
 def review(org):
     opened = pull(org)
-    org.colleague.post(f"/repos/app/pulls/{opened['number']}/reviews", verdict="request-changes", body="No")
+    org.colleague.post(
+        f"/repos/app/pulls/{opened['number']}/reviews", verdict="request-changes", body="No"
+    )
     return {**opened, "reviewer": org.user}
 
 
@@ -80,7 +82,9 @@ def mirror(org):
 def lease(org):
     """Of a new run. Whatever was queued before it is finished first."""
     run = org.do("ci.dispatch")
-    while (claimed := org.probe.claim(lease_seconds=300)).contexts["github"]["run_number"] != str(run["number"]):
+    while (claimed := org.probe.claim(lease_seconds=300)).contexts["github"]["run_number"] != str(
+        run["number"]
+    ):
         claimed.finish()
     claimed.run = f"app:{run['number']}"
     return claimed

@@ -49,4 +49,12 @@ _COMMANDS_OF_READERS = _named("""
 READER = ANY_MEMBER | (_PROJECT_QUERIES - _QUERIES_ABOVE_READERS) | _COMMANDS_OF_READERS
 
 # The areas of text that no reader of the project may ever be shown.
-PERSONAL_AREAS = ("skills", "threads", "workspace", "automations", "tokens", "secret", "projectkeys")
+PERSONAL_AREAS = (
+    "skills",
+    "threads",
+    "workspace",
+    "automations",
+    "tokens",
+    "secret",
+    "projectkeys",
+)

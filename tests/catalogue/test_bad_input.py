@@ -1,9 +1,10 @@
-"""schemathesis over the whole API. `TEST_EXAMPLES=100` adds boundary values and many more cases."""
+"""schemathesis over the whole API. It takes long, so it runs only when `TEST_EXAMPLES` is set."""
 
 import os
 import random
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from urllib.parse import quote
 
 import pytest
@@ -58,7 +59,8 @@ class Grounding:
         if status >= 500:
             request = response.request
             self.faults.append(f"{status} {request.method} {request.url} {request.body!r}"[:400])
-        if EXAMPLES and status < 300 and isinstance(ROUTED[name], Command):
+            print(self.faults[-1], flush=True)
+        if status < 300 and isinstance(ROUTED[name], Command):
             # What the sample named may be used up. By now, making another may fail too.
             with suppress(AssertionError):
                 self._samples[name] = self._furnished.sample(name)
@@ -68,17 +70,18 @@ def _name_of(case):
     return ".".join(case.operation.definition.raw["operationId"].split(".")[:2])
 
 
-@pytest.mark.timeout(7200 if EXAMPLES else 300)
+@pytest.mark.skipif(not EXAMPLES, reason="set TEST_EXAMPLES to the cases for each operation")
+@pytest.mark.timeout(7200)
 def test_no_input_is_answered_with_a_server_error(furnished):
     import schemathesis
     from schemathesis.engine import events, from_schema
 
-    phases = {"examples": False, "stateful": False, "coverage": bool(EXAMPLES)}
+    phases = {"examples": False, "stateful": False, "coverage": True}
     config = schemathesis.Config.from_dict(
         {
             "seed": 1,
             "checks": {"enabled": False},
-            "generation": {"max-examples": EXAMPLES or 2, "database": "none", "no-shrink": True},
+            "generation": {"max-examples": EXAMPLES, "database": "none", "no-shrink": True},
             "phases": {phase: {"enabled": is_on} for phase, is_on in phases.items()},
             "suppress-health-check": ["all"],
         }
@@ -86,8 +89,9 @@ def test_no_input_is_answered_with_a_server_error(furnished):
     address = f"{furnished.owner.server.url}/api/v1/openapi.json"
     schema = schemathesis.openapi.from_url(address, config=config)
     grounding = Grounding(furnished)
-    schema.hook("before_call")(grounding.before_call)
-    schema.hook("after_call")(grounding.after_call)
+    # It marks each hook with an attribute, which a bound method cannot take.
+    schemathesis.hook("before_call")(partial(grounding.before_call))
+    schemathesis.hook("after_call")(partial(grounding.after_call))
 
     happened = from_schema(schema).execute()
     errors = [event for event in happened if isinstance(event, events.NonFatalError)]

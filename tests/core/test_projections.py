@@ -1,3 +1,4 @@
+import asyncio
 import dataclasses
 import signal
 from datetime import UTC, datetime
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from domain.events import GENESIS_HASH, Record, chain_hash
+from domain.issues.operations import LIST_ISSUES, ListIssues
 from projections.issues.tables import ISSUES
 from projections.rebuild import rebuild
 from store import broker, log
@@ -109,3 +111,29 @@ def test_with_the_projector_stuck_a_list_is_503_and_never_stale(spare_server):
     finally:
         projector.send_signal(signal.SIGCONT)
     assert admin.get(NEW)["items"][0]["title"] == "Acknowledged"
+
+
+def test_a_list_is_fresh_though_a_crash_undoes_the_projection_under_it(spare_server):
+    org = Organisation(spare_server)
+    org.admin.post(NEW, title="Projected, then lost")
+    assert org.admin.get(NEW)["items"]
+    projector = spare_server.child("projector")
+
+    async def list_across_a_crash(core):
+        session = await core.sign_in(org.admin.token, "")
+        backends = set()
+        for _ in range(10):  # The pool lends its connections in turn.
+            backends.update(await core.stores.database.rows("SELECT pg_backend_pid()"))
+        projector.suspend()
+        spare_server.sql("DELETE FROM read.issues WHERE org = %s", [org.id])
+        spare_server.sql(
+            "DELETE FROM feed.checkpoints WHERE org = %s AND consumer = 'core'", [org.id]
+        )
+        for backend in backends:
+            spare_server.sql("SELECT pg_terminate_backend(%s, 5000)", backend)
+        asyncio.get_running_loop().call_later(0.5, projector.resume)
+        return await core.query(session, LIST_ISSUES, ListIssues(project="DX"))
+
+    assert [issue.title for issue in spare_server.with_core(list_across_a_crash).items] == [
+        "Projected, then lost"
+    ]
