@@ -90,6 +90,9 @@ class AccessMemory:
         self._position = -1
         self._known: dict[str, Access] = {}
 
+    def knows(self, credential: str, position: int) -> bool:
+        return position == self._position and credential in self._known
+
     async def load(
         self, streams: Streams, position: int, org: Organisation, credential: str, now: datetime
     ) -> Access:

@@ -60,9 +60,12 @@ class Core:
 
     async def sign_in_to_execute(self, token: str, base_url: str) -> Session:
         """Only for `execute`: it may rest on an old standing, since the writer checks anew."""
-        if standing := self._last_standing.get(organisation_of(token) or ""):
+        org, credential = organisation_of(token) or "", token_id(token)
+        standing = self._last_standing.get(org)
+        # A token that is new here may name a person whom that standing does not have yet.
+        if standing and self._accesses[org].knows(credential, standing.access_position):
             with suppress(Unauthenticated):
-                return await self._session_at(standing, token_id(token), base_url)
+                return await self._session_at(standing, credential, base_url)
         return await self.sign_in(token, base_url)
 
     async def operate(self, org: str, base_url: str = "") -> Session:

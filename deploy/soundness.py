@@ -1,7 +1,7 @@
 """Refuses a start that would lose data, or split it between places."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import psycopg
@@ -9,7 +9,7 @@ import psycopg
 from store.database import CONNECT_SECONDS
 from store.migrate import applied_migrations, pending_migrations
 from store.settings import Settings, SetupError
-from store.shelves import STAMP, BucketShelf, get_bytes, put_bytes
+from store.shelves import STAMP, Shelf, get_bytes, open_shelf, put_bytes
 
 Connection = psycopg.Connection[Any]
 
@@ -36,7 +36,7 @@ def require_finished_restore(settings: Settings) -> None:
 
 
 def require_same_places(settings: Settings) -> None:
-    """The first call decides where blobs and keys are kept, and stamps each bucket."""
+    """The first call decides where blobs and keys are kept, and stamps both places."""
     with _connected(settings) as connection:
         identity = connection.execute("SELECT id FROM log.installation").fetchone()
         if identity is None:
@@ -44,9 +44,9 @@ def require_same_places(settings: Settings) -> None:
         recorded = dict(connection.execute("SELECT shelf, is_bucket FROM feed.places").fetchall())
         if settings.s3_url and settings.s3_url == settings.keyring_url:
             raise SetupError("MYELIN_KEYRING_URL must be another bucket than MYELIN_S3_URL")
-        for shelf, variable, url in (
-            ("blobs", "MYELIN_S3_URL", settings.s3_url),
-            ("keys", "MYELIN_KEYRING_URL", settings.keyring_url),
+        for shelf, variable, url, directory in (
+            ("blobs", "MYELIN_S3_URL", settings.s3_url, settings.data_dir / "blobs"),
+            ("keys", "MYELIN_KEYRING_URL", settings.keyring_url, settings.data_dir / "keyring"),
         ):
             if recorded.get(shelf) is True and not url:
                 raise SetupError(f"This installation keeps its {shelf} in a bucket: set {variable}")
@@ -55,28 +55,35 @@ def require_same_places(settings: Settings) -> None:
                     f"This installation keeps its {shelf} in a data directory, not at {variable}. "
                     "Move them with `myelin backup` and `myelin restore`"
                 )
-            if url:
-                _require_stamp(variable, url, f"{shelf} of {identity[0]}", shelf not in recorded)
+            place = f"The bucket at {variable}" if url else str(directory)
+            with _reaching(place) if url else nullcontext():
+                wanted, is_first = f"{shelf} of {identity[0]}", shelf not in recorded
+                _require_stamp(open_shelf(url, directory), place, wanted, is_first)
             connection.execute(
                 "INSERT INTO feed.places VALUES (%s, %s) ON CONFLICT DO NOTHING", [shelf, bool(url)]
             )
 
 
-def _require_stamp(variable: str, url: str, wanted: str, is_first: bool) -> None:
+def _require_stamp(shelf: Shelf, place: str, wanted: str, is_first: bool) -> None:
+    found = get_bytes(shelf, STAMP)
+    if found is None and is_first:
+        put_bytes(shelf, STAMP, wanted.encode())
+    elif found is None:
+        raise SetupError(f"{place} must hold the {wanted}, but has no file {STAMP} that says so")
+    elif (stamp := found.decode(errors="replace").strip()) != wanted:
+        raise SetupError(f"{place} must hold the {wanted}, but holds the {stamp[:60]}")
+
+
+@contextmanager
+def _reaching(place: str) -> Iterator[None]:
     from minio.error import MinioException
     from urllib3.exceptions import HTTPError
 
-    bucket = BucketShelf(url)
     try:
-        found = get_bytes(bucket, STAMP)
-        if found is None and is_first:
-            put_bytes(bucket, STAMP, found := wanted.encode())
+        yield
     except (MinioException, HTTPError, ValueError) as error:
         reason = getattr(error, "message", None) or getattr(error, "reason", error)
-        raise SetupError(f"The bucket at {variable} cannot be used: {reason}") from None
-    if found != wanted.encode():
-        holds = f"holds the {found[:60].decode(errors='replace')}" if found else f"has no {STAMP}"
-        raise SetupError(f"{variable} must be the bucket with the {wanted}, but that one {holds}")
+        raise SetupError(f"{place} cannot be used: {reason}") from None
 
 
 @contextmanager

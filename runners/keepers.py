@@ -14,6 +14,7 @@ from typing import Any
 import structlog
 
 from commands.core import Core
+from commands.git.copies import discard_deleted
 from commands.session import Session
 from domain.events import StreamKind
 from domain.repos.model import REPOS, Repo
@@ -72,29 +73,19 @@ async def keep_repos(
             for org, head in (await news.read_heads(office)).items():
                 if org not in seen:
                     keepers.start(org, await news.streams_of(office, org, kind))
-                    await _discard_deleted(core, org)
+                    await discard_deleted(core, org)
                 elif head > seen[org]:
                     changed = partial(news.changed, office, org, after=seen[org], until=head)
                     keepers.start(org, await changed(kind))
                     woken = keepers.running(org)
                     if await changed(REPOS):
-                        await _discard_deleted(core, org)
+                        await discard_deleted(core, org)
                     elif woken and woken_by:
                         woken = await changed(woken_by)
                     keepers.wake(org, woken)
                 seen[org] = head
             await asyncio.sleep(PAUSE_SECONDS)
             await sleep_until(ring)
-
-
-async def _discard_deleted(core: Core, org: str) -> None:
-    cache = core.stores.repositories
-    # Listed first: whatever has a copy by now was created before the directory is read.
-    if copies := cache.copies(org):
-        repos = (await core.operate(org)).access.directory.repos
-        for repo_id in copies:
-            if repos.find(repo_id) is None:
-                await cache.discard(org, repo_id)
 
 
 class _Keepers:

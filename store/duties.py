@@ -10,13 +10,15 @@ import structlog
 
 from store.database import Database, Held, Reader, Shared
 
+Duty = Callable[[], Awaitable[object]]
+
 RETRY_SECONDS = 0.5
 _LOCK_CLASS = 0x6D796C
 
 logger = structlog.get_logger()
 
 
-async def keep_running(name: str, duty: Callable[[], Awaitable[object]]) -> NoReturn:
+async def keep_running(name: str, duty: Duty) -> NoReturn:
     last_failure = None
     while True:
         try:
@@ -29,7 +31,7 @@ async def keep_running(name: str, duty: Callable[[], Awaitable[object]]) -> NoRe
         await asyncio.sleep(RETRY_SECONDS)
 
 
-async def keep_all_running(duties: Mapping[str, Callable[[], Awaitable[object]]]) -> None:
+async def keep_all_running(duties: Mapping[str, Duty]) -> None:
     async with asyncio.TaskGroup() as tasks:
         for name, duty in duties.items():
             tasks.create_task(keep_running(name, duty))

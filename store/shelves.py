@@ -14,7 +14,7 @@ from domain.errors import Unavailable
 from store.settings import Settings, SetupError
 
 DRAFT_PREFIX = ".draft-"
-# The file in a bucket that says whose blobs or keys it holds.
+# The file on a shelf that says whose blobs or keys it holds.
 STAMP = "myelin-installation"
 
 

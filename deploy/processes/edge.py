@@ -1,11 +1,14 @@
+import asyncio
 import gc
 import resource
 import shutil
 import socket
+from functools import partial
 
 import uvicorn
 
 from commands.core import Core
+from commands.git.copies import keep_discarding
 from commands.live.hub import Hub
 from deploy.installation import url_of
 from deploy.processes.running import run_process
@@ -16,6 +19,7 @@ from edge.live import Streams
 from edge.ssh.server import serve_ssh
 from runners.workspaces.host import Workspaces
 from store.bell import Bell
+from store.duties import keep_running
 from store.settings import Settings
 from store.stores import open_stores
 
@@ -76,7 +80,12 @@ async def serve(settings: Settings, http: int, ssh: int) -> None:
         )
         # What is loaded by now lives for good, and need not be searched for cycles again.
         gc.freeze()
-        await _Server(config, streams, stores.bell, workspaces).serve([socket.socket(fileno=http)])
+        server = _Server(config, streams, stores.bell, workspaces)
+        discarding = asyncio.create_task(keep_running("copies", partial(keep_discarding, core)))
+        try:
+            await server.serve([socket.socket(fileno=http)])
+        finally:
+            discarding.cancel()
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from projections.projection import CORE
 from projections.projector import run_projector
 from projections.search.indexer import run_indexer
 from store import broker
-from store.duties import keep_all_running
+from store.duties import Duty, keep_all_running
 from store.follower import Follower
 from store.settings import Settings
 from store.stores import open_stores
@@ -19,7 +19,7 @@ async def serve(settings: Settings) -> None:
             from deploy.metrics import serve_projector_metrics
 
             serve_projector_metrics(stores)
-        duties = {
+        duties: dict[str, Duty] = {
             "projector": partial(run_projector, stores.database, follower, PROJECTIONS.values()),
             "search": partial(run_indexer, stores.database, stores.keyring),
         }

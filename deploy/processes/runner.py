@@ -2,6 +2,7 @@ import shutil
 from functools import partial
 
 from commands.core import Core
+from commands.git.copies import keep_discarding
 from deploy.processes.running import run_process
 from deploy.workspaces import host_workspaces
 from domain.discovery import declared_in, modules_in
@@ -17,7 +18,7 @@ from runners.remotes.watcher import watch_remotes
 from runners.sweeper import run_sweeper
 from runners.tasks.commands import TaskSandboxes
 from runners.timers import run_timers
-from store.duties import keep_all_running
+from store.duties import Duty, keep_all_running
 from store.settings import Settings
 from store.stores import open_stores
 
@@ -33,7 +34,7 @@ async def serve(settings: Settings) -> None:
         reactors = declared_in(modules_in("runners"), Reactor)
         extras = declared_in(modules_in("runners"), ExtraTool)
         toolbox = Toolbox([*extras, *TaskSandboxes(workspaces.sandboxes).tools()])
-        duties = {
+        duties: dict[str, Duty] = {
             "bell": partial(stores.bell.listen, stores.database),
             "timers": partial(run_timers, core),
             "reactors": partial(run_reactors, core, reactors),
@@ -43,6 +44,7 @@ async def serve(settings: Settings) -> None:
             "hosted": partial(work_on_runs, core, toolbox),
             "courier": partial(run_courier, core, guard),
             "witness": partial(run_witness, stores),
+            "copies": partial(keep_discarding, core),
             "sweeper": partial(run_sweeper, stores),
         }
         if settings.metrics_address:

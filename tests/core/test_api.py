@@ -59,7 +59,7 @@ def test_a_request_is_logged_under_the_id_that_its_response_carries(server, admi
     request_id = admin.request("GET", "/issues/DX-7").headers["X-Request-Id"]
 
     def logged():
-        lines = (server.data / "logs" / "edge.log").read_text().splitlines()
+        lines = server.edge_log.splitlines()
         return [json.loads(line) for line in lines if request_id in line]
 
     (entry,) = eventually(logged)

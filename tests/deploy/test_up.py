@@ -4,9 +4,14 @@ import socket
 
 import httpx
 import psutil
+import pytest
+from msgspec.structs import replace
 
+from deploy.soundness import require_same_places
+from store.settings import SetupError
 from tests.support.people import Organisation
-from tests.support.server import Server, eventually
+from tests.support.server import eventually
+from tests.support.services import USES_CLUSTER
 
 CHILDREN = ("postgres", "nats", "valkey", "projector", "runner", "edge")
 
@@ -93,16 +98,15 @@ def test_a_lost_or_wrong_master_key_stops_the_start(own_server):
     assert "is not the one" in wrong.stderr
 
 
-def test_a_second_installation_can_share_the_firsts_services(server, org, tmp_path, work, remote):
-    first = server.settings
-    shared = {
-        "MYELIN_DATABASE_URL": first.database_url,
-        "MYELIN_NATS_URL": first.nats_url,
-        "MYELIN_VALKEY_URL": first.valkey_url,
-        "MYELIN_MASTER_KEY": (server.data / "keyring" / "master.key").read_text(),
-    }
-    with Server(tmp_path / "second", **shared) as second:
-        assert second.child("postgres") is None
-        work.git("push", remote, "main")
-        through_second = remote.replace(str(server.port), str(second.port))
-        assert work.remote_refs(through_second) == {"refs/heads/main": work.git("rev-parse", "@")}
+@pytest.mark.skipif(USES_CLUSTER, reason="the cluster keeps nothing in a directory")
+def test_its_database_cannot_be_used_with_blobs_and_keys_elsewhere(server, tmp_path):
+    with pytest.raises(SetupError, match="blobs must hold the blobs of"):
+        require_same_places(replace(server.settings, data=str(tmp_path)))
+    with pytest.raises(SetupError, match="keeps its keys in a data directory"):
+        require_same_places(replace(server.settings, keyring_url="http://a:b@127.0.0.1:1/keys"))
+
+
+def test_ci_jobs_cannot_be_made_a_trusted_proxy(server, tmp_path):
+    settings = {"MYELIN_TRUSTED_PROXIES": "127.0.0.0/8", "MYELIN_RUNNER_JOBS": "1"}
+    refused = server.myelin("up", "--port", "0", "--data", tmp_path, **settings)
+    assert "CI jobs reach the Edge from 127.0.0.2" in refused.stderr

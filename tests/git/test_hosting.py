@@ -1,6 +1,5 @@
 """Kinds of clone, awkward pushes, and keeping a busy repository small."""
 
-import shutil
 import socket
 from datetime import UTC, datetime
 
@@ -67,11 +66,15 @@ def test_a_connection_cut_mid_push_moves_no_ref_and_leaves_nothing(server, org, 
         f"POST /git/{org.name}/platform/api.git/git-receive-pack HTTP/1.1\r\nHost: localhost\r\n"
         f"Authorization: Bearer {org.admin.token}\r\nContent-Length: {len(body)}\r\n\r\n"
     )
-    waiting = server.data / "cache" / "git" / "quarantine"
+
+    def waiting():
+        quarantines = (each / "cache/git/quarantine" for each in server.edge_directories)
+        return [path for quarantine in quarantines for path in quarantine.glob("*")]
+
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
         connection.sendall(head.encode() + body[:-10])
-        eventually(lambda: list(waiting.glob("*")))
-    eventually(lambda: not list(waiting.glob("*")))
+        eventually(waiting)
+    eventually(lambda: not waiting())
     assert work.remote_refs(remote) == {}
 
 
@@ -89,7 +92,7 @@ def test_packs_are_compacted_and_the_replaced_ones_swept(tmp_path, server, org, 
     assert stored() > COMPACT_ABOVE
     server.with_core(lambda core: sweep(core.stores, datetime.now(UTC)))
     assert stored() < 10
-    shutil.rmtree(server.data / "cache" / "git" / org.id)
+    server.drop_git_copies(org)
     back = WorkTree.clone(remote, tmp_path / "back")
     back.git("fsck", "--strict", "--full")
     assert back.git("rev-parse", "HEAD") == tip

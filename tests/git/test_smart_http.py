@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 
 import pytest
@@ -80,7 +79,7 @@ def test_a_large_push_streams_and_survives_the_loss_of_the_cache(
 ):
     tip = work.commit({"noise": os.urandom(5 << 20)})
     work.git("push", remote, "main")
-    shutil.rmtree(server.data / "cache" / "git" / org.id)
+    server.drop_git_copies(org)
     assert WorkTree.clone(remote, tmp_path / "back").git("rev-parse", "HEAD") == tip
 
 

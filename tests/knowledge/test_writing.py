@@ -1,5 +1,6 @@
 import json
 
+from store.shelves import keyring_shelf, put_bytes
 from tests.support.knowledge import authors, create, edit, path
 from tests.support.people import Organisation, race
 
@@ -137,8 +138,7 @@ def test_erasing_one_persons_key_leaves_the_others_blocks(ana, bo, admin, server
         [org.id],
     )
     assert json.loads(data)["scope"] == "knowledge-pages"
-    (key,) = server.data.rglob(f"{json.loads(data)['key']}.key")
-    key.with_suffix(".erased").touch()
+    put_bytes(keyring_shelf(server.settings), f"{org.id}/{json.loads(data)['key']}.erased", b"")
     org.add("cy")  # Moves the access position, which ends cached keys.
 
     page = ana.get(path(page))

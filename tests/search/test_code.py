@@ -1,7 +1,5 @@
 """Searching files, and the palette."""
 
-import shutil
-
 import pytest
 from playwright.sync_api import expect
 
@@ -77,7 +75,7 @@ def test_it_follows_pushes_and_outlives_its_cache(server, org, admin, work, push
     work.git("rm", "kept.txt")
     push({})
     assert places(admin, "word") == [("moved.txt", [2])]
-    shutil.rmtree(server.data / "cache" / "git" / org.id)
+    server.drop_git_copies(org)
     assert places(admin, "word") == [("moved.txt", [2])]
 
 

@@ -6,7 +6,7 @@ TCP, three JetStream nodes, Valkey and S3.
         there = cluster.through("edge-2", admin)
         cluster.members["nats-1"].kill()     # nothing restarts by itself
         cluster.members["nats-1"].start()
-        eventually(cluster.is_whole)
+        cluster.await_whole()
 """
 
 import base64
@@ -15,6 +15,7 @@ import os
 import secrets
 import signal
 import subprocess
+import time
 from contextlib import ExitStack, suppress
 from copy import copy
 
@@ -63,6 +64,8 @@ class Member:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
+                # As under `myelin up`, so that Ctrl-C lets them be stopped in order.
+                start_new_session=True,
                 preexec_fn=lambda: die_with_parent(signal.SIGKILL),
                 **self._options,
             )
@@ -113,6 +116,10 @@ class Cluster(Server):
         return "".join(member.log.read_text(errors="replace") for member in self.members.values())
 
     @property
+    def edge_log(self):
+        return "".join(self.members[name].log.read_text() for name in EDGES)
+
+    @property
     def edge_directories(self):
         return [self.members[name].directory for name in EDGES]
 
@@ -132,7 +139,7 @@ class Cluster(Server):
                 self._serve(name)
             routes = {self.port: [*self.ports.values()], ssh_port: [*self.ssh_ports.values()]}
             stack.enter_context(front(routes))
-            eventually(lambda: self._require_all_running() and self.is_whole(), seconds=120)
+            self.await_whole()
             self._running = stack.pop_all()
         return self
 
@@ -140,16 +147,28 @@ class Cluster(Server):
         self._running.close()
 
     def is_whole(self):
-        """Each of Myelin's processes answers, each Edge has every part, and the stream 3 copies."""
-        with suppress(httpx.TransportError, nats.errors.Error, TimeoutError):
+        return self.what_is_missing() is None
+
+    def await_whole(self, seconds=120):
+        deadline = time.monotonic() + seconds
+        while (missing := self.what_is_missing()) is not None:
+            for name, member in self.members.items():
+                assert member.is_running, f"{name} ended: {member.log.read_text()[-2000:]}"
+            assert time.monotonic() < deadline, missing
+            time.sleep(0.2)
+
+    def what_is_missing(self):
+        """None if each process answers, each Edge has every part, and the stream three copies."""
+        try:
             for name in self.metrics_ports:
                 self.metrics(name)
             for port in self.ports.values():
-                if set(_get(port, "/readyz").json()["parts"].values()) != {"up"}:
-                    return False
+                if set((parts := _get(port, "/readyz").json()["parts"]).values()) != {"up"}:
+                    return parts
             copies = self.stream().cluster
-            return bool(copies.leader) and [c.current for c in copies.replicas or ()] == [True] * 2
-        return False
+        except (httpx.TransportError, nats.errors.Error, TimeoutError) as error:
+            return error
+        return None if copies.leader and sum(map(_keeps_up, copies.replicas or ())) == 2 else copies
 
     def through(self, edge, person):
         """The same person, reaching one Edge alone."""
@@ -199,11 +218,6 @@ class Cluster(Server):
         member = self.members[name]
         connections = member.process.net_connections() if member.is_running else ()
         return {(connection.laddr.port,) for connection in connections}
-
-    def _require_all_running(self):
-        for name, member in self.members.items():
-            assert member.is_running, f"{name} ended: {member.log.read_text()}"
-        return True
 
     def _add(self, name, command, environment=None, **options):
         member = self.members[name] = Member(self.data / name, command, environment, **options)
@@ -288,6 +302,11 @@ class Cluster(Server):
             "MYELIN_DATABASE_URL": self._url_for("myelin", name),
             "MYELIN_DATABASE_OWNER_URL": self._url_for("myelin_owner", name),
         }
+
+
+def _keeps_up(replica):
+    """While events flow it is seldom `current`. `active` is the nanoseconds since it was heard."""
+    return replica.current or (0 < replica.active < 1e9 and (replica.lag or 0) < 50)
 
 
 def _get(port, path):

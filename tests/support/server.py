@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -88,9 +89,23 @@ class Server:
         return read_settings(installation.announced(self.data))
 
     @property
+    def edge_log(self):
+        return (self.data / "logs" / "edge.log").read_text()
+
+    @property
     def edge_directories(self):
         """The data directory of each Edge."""
         return [self.data]
+
+    @property
+    def workspace_directories(self):
+        return [directory / "workspaces" for directory in self.edge_directories]
+
+    def drop_git_copies(self, org):
+        copies = [directory / "cache" / "git" / org.id for directory in self.edge_directories]
+        assert any(path.exists() for path in copies)
+        for path in filter(Path.exists, copies):
+            shutil.rmtree(path)
 
     def start(self):
         with self._output.open("w") as output:

@@ -38,14 +38,14 @@ def test_an_open_shell_ends_with_its_thread_or_its_person(org, thread, ending):
     with thread.shell() as shell:
         shell.type(f"echo {mark} > note; nohup sleep 600 & echo =$((6 * 7))\n")
         shell.expect("=42")
-        assert files_holding([mark], org.server.data / "workspaces")
+        assert files_holding([mark], *org.server.workspace_directories)
         if ending == "shredded":
             thread.person.call("DELETE", thread.path)
         else:
             org.admin.post("/users/ana/deactivate")
         shell.expect("Myelin: ")
         assert shell.process.wait(30) == 1
-    eventually(lambda: not files_holding([mark], org.server.data / "workspaces"), seconds=10)
+    eventually(lambda: not files_holding([mark], *org.server.workspace_directories), seconds=10)
 
 
 def test_a_pass_opens_one_thread_for_one_key_and_forwards_nothing(thread, tmp_path):

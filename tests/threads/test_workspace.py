@@ -97,7 +97,7 @@ def test_a_fresh_context_continues_the_work(admin, work, remote):
     assert listed["next_cursor"] == "README.md"
     assert ran["output"].startswith("Helper (agent for admin)\n")
     assert "MYELIN" not in ran["output"]
-    assert files_holding([admin.token, run.token], admin.server.data / "workspaces") == []
+    assert files_holding([admin.token, run.token], *admin.server.workspace_directories) == []
 
     tip = work.commit({"more": "text"})
     work.git("push", remote, "main")
