@@ -2,9 +2,9 @@
 
 from cli.index import load_index
 from cli.options import long_text_of
-from cli.parser import build_parser
 from domain.catalogue import OPERATIONS
 from tests.support.agents import Agent
+from tests.support.command_lines import verb_parser
 from tests.support.pulls import Team
 
 APPEND = "VISUAL='echo , and more >>'"
@@ -13,9 +13,7 @@ APPEND = "VISUAL='echo , and more >>'"
 def test_no_edit_begins_from_an_empty_file():
     for operation in OPERATIONS:
         if operation.cli in load_index().verbs and long_text_of(operation):
-            parser = build_parser(operation.cli.split())
-            for word in operation.cli.split():
-                parser = parser._subparsers._group_actions[0].choices[word]
+            parser = verb_parser(operation.cli)
             is_edit = operation.routes[0].method != "POST"
             assert bool(parser.get_default("read_present")) == is_edit, operation.cli
 

@@ -3,6 +3,8 @@
 import re
 import shlex
 
+from cli.parser import build_parser
+
 _SUBSTITUTION = re.compile(r"\$\(([^()]*)\)")
 
 
@@ -22,6 +24,13 @@ def commands_in_line(line):
         else:
             before.append(word)
     return commands
+
+
+def verb_parser(path):
+    parser = build_parser(path.split())
+    for word in path.split():
+        parser = parser._subparsers._group_actions[0].choices[word]
+    return parser
 
 
 def _leads_to_a_program(words):

@@ -40,6 +40,13 @@ def shell(admin, programs, tmp_path):
     return Shell(admin.server, programs, tmp_path).sign_in(admin)
 
 
+def end(started):
+    """With all that its line has started."""
+    if started.poll() is None:
+        with suppress(ProcessLookupError):
+            os.killpg(started.pid, signal.SIGKILL)
+
+
 class Shell:
     """Variables and the directory carry over from one line to the next."""
 
@@ -74,7 +81,8 @@ class Shell:
     @contextmanager
     def started(self, line):
         """For a command that waits for something, or never ends."""
-        script = f"set -ae -o pipefail\n{line}\nenv -0 > {shlex.quote(str(self._saved))}"
+        # `set -e` alone would overlook a failure before `&&`.
+        script = f"set -ae -o pipefail\n{line}\n(exit $?)\nenv -0 > {shlex.quote(str(self._saved))}"
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         with subprocess.Popen(
             ["bash", "--norc", "-c", script],
@@ -87,9 +95,7 @@ class Shell:
             try:
                 yield process
             finally:
-                if process.poll() is None:
-                    with suppress(ProcessLookupError):
-                        os.killpg(process.pid, signal.SIGKILL)
+                end(process)
 
     def attempt(self, line, stdin=""):
         with self.started(line) as process:
