@@ -5,7 +5,7 @@ BIN := .venv/bin
 # Packages are compiled as they are first imported, since most of their modules never are.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: up test lint bench faults lock
+.PHONY: up test lint bench faults self-host lock
 
 # Options go in ARGS: make up ARGS="--port 9000"
 up: .venv/.installed
@@ -22,6 +22,10 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Into the installation that `myelin` is signed in to.
+self-host: .venv/.installed
+	@$(BIN)/python .myelin/self_host.py
 
 # Needs root, for a file system of its own to fill.
 faults: .venv/.installed-dev
