@@ -14,7 +14,7 @@ from commands.session import Session
 from commands.tools.branches import why_guarded
 from commands.tools.effects import Effect, effect_of, writers_of
 from commands.tools.memory import of_code
-from domain.agents.audiences import NOBODY, of_project
+from domain.agents.audiences import ANYONE, NOBODY, of_project
 from domain.agents.runs import Audience
 from domain.code.edit_operations import DELETE_FILE, MAX_TEXT_BYTES, SAVE_FILE, ChangeFile, SaveFile
 from domain.code.names import short_name
@@ -26,6 +26,7 @@ from domain.pulls.merge_operations import MERGE_PULL, MergePull
 from domain.pulls.model import PULL
 from domain.pulls.operations import OPEN_PULL, NamePull
 from domain.pulls.review_operations import ADD_COMMENT, SUBMIT_REVIEW
+from domain.remotes.model import REMOTES
 from domain.repos.model import Repo
 from domain.roles import Rank
 from store.git.contents import read_blob
@@ -41,6 +42,12 @@ def _pushers(repo: Repo, ref: str) -> Audience:
     return of_project(repo.project_id, Rank.MAINTAINER if is_restricted else Rank.WRITER)
 
 
+async def _readers_of_commits(session: Session, repo: Repo) -> Audience:
+    """Nothing says who can read a push mirror."""
+    remotes = await session.snapshot.load(REMOTES, repo.id)
+    return ANYONE if remotes.mirrors else of_code(repo)
+
+
 @effect_of(SAVE_FILE)
 @effect_of(DELETE_FILE)
 async def committing(session: Session, repo: Repo, request: ChangeFile) -> Effect:
@@ -50,7 +57,7 @@ async def committing(session: Session, repo: Repo, request: ChangeFile) -> Effec
     return Effect(
         title=f"{deed} {request.path} on {short_name(target.ref)} of {repo.name}",
         place=f"{repo.id} {target.ref}",
-        audience=of_code(repo),
+        audience=await _readers_of_commits(session, repo),
         approvers=(_pushers(repo, target.ref),),
         path=f"/repos/{repo.name}",
         reasons=[reason] if reason else [],
@@ -110,7 +117,7 @@ async def merging(session: Session, repo: Repo, request: MergePull) -> Effect:
     return Effect(
         title=f"Merge {repo.name}#{summary.number} into {summary.base}: {title}",
         place=f"{repo.id} {summary.base}",
-        audience=of_code(repo) if request.message else NOBODY,
+        audience=await _readers_of_commits(session, repo) if request.message else NOBODY,
         approvers=(_pushers(repo, BRANCHES + summary.base),),
         path=f"/repos/{repo.name}/-/pulls/{summary.number}/files?version={version.number}",
         # Both a push and a change of base make a new version.

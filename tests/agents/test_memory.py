@@ -114,3 +114,13 @@ def test_a_confidential_issue_takes_its_own_words_and_is_not_widened_unasked(org
     assert "would now be seen" not in str(org.admin.every("/audit/entries", event="agent.gate"))
     erase(ana, "agent-data")
     assert ana.get(f"/gates/{gate}")["outcome"] == "[erased]"
+
+
+def test_private_text_does_not_leave_through_a_push_mirror_unasked(org, ana, agent):
+    run = agent.run()
+    secret = run.do("git.read_file", repo="vault", path="a.txt")["text"]
+    copy = {"repo": "vault", "path": "b.txt", "text": secret}
+    run.do("git.write_file", **copy, new_branch="before")
+    ana.post("/repos/vault/mirrors", url=f"{org.server.url}/git/{org.name}/open.git")
+    gate = run.ask("git.write_file", **copy, new_branch="after")
+    assert "anyone" in ana.get(f"/gates/{gate}")["reasons"][0]
