@@ -6,10 +6,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import code, forges, git, issues, pulls
+from benchmarks import code, forges, git, gitea, issues, mixed, pulls
 from benchmarks.measure import Measure, Setting
 
-WORKLOADS = {"issues": issues.run, "git": git.run, "code": code.run, "pulls": pulls.run}
+WORKLOADS = {
+    "issues": issues.run,
+    "git": git.run,
+    "code": code.run,
+    "pulls": pulls.run,
+    "mixed": mixed.run,
+}
+SERVERS = (forges.myelin, gitea.on_sqlite, gitea.on_postgres)
 
 
 def main() -> None:
@@ -21,7 +28,7 @@ def main() -> None:
     repository = arguments.repository and arguments.repository.resolve()
 
     results: list[list[Measure]] = []
-    for start in (forges.myelin, forges.gitea):
+    for start in SERVERS:
         results.append([])
         # /tmp is often in memory, where a flush costs nothing.
         with (
@@ -35,10 +42,12 @@ def main() -> None:
                         print(f"{forge.name}: {measure.work}: {measure}", file=sys.stderr)
                         results[-1].append(measure)
 
-    print(f"\n{forges.GITEA}, {os.cpu_count()} cores shared by the server and the client\n")
-    print("| Work | Myelin | Gitea | Ratio |\n|---|--:|--:|--:|")
-    for ours, theirs in zip(*results, strict=True):
-        print(f"| {ours.work} | {ours} | {theirs} | {ours.times_better_than(theirs):.1f}x |")
+    print(f"\n{gitea.GITEA}, {os.cpu_count()} cores shared by the server and the client\n")
+    print("| Work | Myelin | Gitea, SQLite | Gitea, PostgreSQL | Ratio to the faster |")
+    print("|---|--:|--:|--:|--:|")
+    for ours, *theirs in zip(*results, strict=True):
+        ratio = min(map(ours.times_better_than, theirs))
+        print(f"| {ours.work} | {ours} | {' | '.join(map(str, theirs))} | {ratio:.1f}x |")
 
 
 main()

@@ -17,7 +17,7 @@ from tests.support.server import eventually
 FIRST_VIEWS = 7
 FILE = "src/sample.py"
 # Real Python of an ordinary length.
-SOURCE = Path(__file__).with_name("forges.py").read_text()
+SOURCE = Path(__file__).with_name("gitea.py").read_text()
 README = "## Usage\n\nRun **this**, then read [the source](src/sample.py).\n\n```sh\nmake\n```\n\n"
 VIEWS = ("raw file", "commit list", "repository page", "file page")
 

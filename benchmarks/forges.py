@@ -1,26 +1,26 @@
-"""Myelin and Gitea, each started with its default durability and with private repositories."""
+"""What a workload needs of a server, and Myelin as one, with its default durability."""
 
-import os
-import secrets
-import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 import psutil
 
-from deploy.embedded.programs import conda_programs
-from deploy.embedded.services import free_port
-from tests.support.git import git_environment
-from tests.support.people import Organisation
-from tests.support.server import Server, eventually
+from tests.support.people import Organisation, Person
+from tests.support.server import Server
 
-GITEA = "gitea ==1.25.5"
 # Each group of workloads has its own.
 REPOSITORIES = ("work", "code", "pulls")
+
+
+class Colleague(NamedTuple):
+    """What their scripts send, and what their browser does."""
+
+    headers: dict[str, str]
+    page_headers: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Forge:
     # What a signed-in browser sends.
     page_headers: dict[str, str]
     merge_fields: dict[str, str]
+    # Adds a person of that name, who may write in every repository.
+    add_colleague: Callable[[str], Colleague]
 
     def processor_ms(self) -> float:
         """All that the server has used so far, its ended children included."""
@@ -49,7 +51,7 @@ class Forge:
 
     @property
     def headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self.token}"}
+        return bearing(self.token)
 
 
 @contextmanager
@@ -65,6 +67,7 @@ def myelin(directory: Path) -> Iterator[Forge]:
             "create issue": "/api/v1/projects/DX/issues",
             "list issues": "/api/v1/projects/DX/issues?limit=50",
             "view issue": "/api/v1/issues/DX-{number}",
+            "issue list page": f"/{org.name}/issues",
             "raw file": f"{code}/-/raw/main/{{path}}",
             "commit list": f"{code}/-/commits/main",
             "repository page": code,
@@ -73,94 +76,37 @@ def myelin(directory: Path) -> Iterator[Forge]:
             "pull branch": "/api/v1/repos/pulls/commits/topic{number}",
             "open pull": pulls,
             "merge pull": f"{pulls}/{{number}}/merge",
+            "pull page": f"/{org.name}/repos/pulls/-/pulls/{{number}}",
             "pull files": f"/{org.name}/repos/pulls/-/pulls/{{number}}/files",
         }
-        with httpx.Client(trust_env=False) as browser:
-            browser.get(member.sign_in_link())
-        pid, cookies = server.process.pid, _cookies_of(browser)
-        yield Forge("Myelin", server.url, member.token, pid, member.remote, paths, cookies, {})
 
+        def add_colleague(name: str) -> Colleague:
+            person = org.add(name, "writer")
+            return Colleague(bearing(person.token), _signed_in(person))
 
-def _cookies_of(browser: httpx.Client) -> dict[str, str]:
-    return {"Cookie": "; ".join(f"{name}={value}" for name, value in browser.cookies.items())}
-
-
-_GITEA_SETTINGS = """\
-I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
-RUN_MODE = prod
-WORK_PATH = {home}
-[server]
-HTTP_ADDR = 127.0.0.1
-HTTP_PORT = {port}
-DISABLE_SSH = true
-OFFLINE_MODE = true
-[database]
-DB_TYPE = sqlite3
-SQLITE_JOURNAL_MODE = WAL
-SQLITE_TIMEOUT = 60000
-[security]
-INSTALL_LOCK = true
-[log]
-LEVEL = Error
-[cron.update_checker]
-ENABLED = false
-"""
-
-
-@contextmanager
-def gitea(directory: Path) -> Iterator[Forge]:
-    home, port = directory / "gitea", free_port()
-    home.mkdir()
-    (home / "app.ini").write_text(_GITEA_SETTINGS.format(home=home, port=port))
-    command = [conda_programs(GITEA) / "gitea", "--config", home / "app.ini"]
-    # The same git program as Myelin's.
-    environment = {"PATH": git_environment()["PATH"], "HOME": str(home), "USER": str(os.geteuid())}
-
-    def administer(*arguments: str) -> str:
-        return subprocess.check_output([*command, *arguments], env=environment, text=True)
-
-    administer("migrate")
-    user = ["--username=bench", "--email=bench@example.test", "--must-change-password=false"]
-    password = secrets.token_hex(12)
-    administer("admin", "user", "create", f"--password={password}", *user)
-    token = administer("admin", "user", "generate-access-token", "-u", "bench", "--raw").split()[-1]
-
-    url = f"http://127.0.0.1:{port}"
-    with subprocess.Popen([*command, "web"], env=environment, stdout=subprocess.DEVNULL) as process:
-        try:
-            for name in REPOSITORIES:
-                eventually(partial(_create_repository, url, token, name), seconds=60)
-            issues, pulls = "/api/v1/repos/bench/work/issues", "/api/v1/repos/bench/pulls/pulls"
-            paths = {
-                "create issue": issues,
-                "list issues": f"{issues}?limit=50&type=issues",
-                "view issue": f"{issues}/{{number}}",
-                "raw file": "/bench/code/raw/branch/main/{path}",
-                "commit list": "/bench/code/commits/branch/main",
-                "repository page": "/bench/code",
-                "file page": "/bench/code/src/branch/main/{path}",
-                "code branch": "/api/v1/repos/bench/code/branches/main",
-                "pull branch": "/api/v1/repos/bench/pulls/branches/topic{number}",
-                "open pull": pulls,
-                "merge pull": f"{pulls}/{{number}}/merge",
-                "pull files": "/bench/pulls/pulls/{number}/files",
-            }
-            with httpx.Client(base_url=url, trust_env=False) as browser:
-                browser.post("/user/login", data={"user_name": "bench", "password": password})
-            remote = f"http://bench:{token}@127.0.0.1:{port}/bench/{{}}.git".format
-            cookies = _cookies_of(browser)
-            yield Forge("Gitea", url, token, process.pid, remote, paths, cookies, {"Do": "merge"})
-        finally:
-            process.kill()
-
-
-def _create_repository(url: str, token: str, name: str) -> bool:
-    with suppress(httpx.TransportError):
-        response = httpx.post(
-            f"{url}/api/v1/user/repos",
-            json={"name": name, "private": True},
-            headers={"Authorization": f"Bearer {token}"},
-            trust_env=False,
+        pid, cookies = server.process.pid, _signed_in(member)
+        yield Forge(
+            "Myelin",
+            server.url,
+            member.token,
+            pid,
+            member.remote,
+            paths,
+            cookies,
+            {},
+            add_colleague,
         )
-        return response.raise_for_status().is_success
-    return False
+
+
+def _signed_in(person: Person) -> dict[str, str]:
+    with httpx.Client(trust_env=False, verify=False) as browser:
+        browser.get(person.sign_in_link())
+    return cookies_of(browser)
+
+
+def bearing(token: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"}
+
+
+def cookies_of(browser: httpx.Client) -> dict[str, str]:
+    return {"Cookie": "; ".join(f"{name}={value}" for name, value in browser.cookies.items())}

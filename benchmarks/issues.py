@@ -1,12 +1,16 @@
 """Creating, listing, viewing and commenting on issues through the API."""
 
 import re
+import statistics
 from collections.abc import Iterator
 
+import httpx
 import msgspec
 from aiohttp import ClientSession
 
+from benchmarks.code import FIRST_VIEWS
 from benchmarks.forges import Forge
+from benchmarks.git import milliseconds
 from benchmarks.load import fetch, per_second
 from benchmarks.measure import Measure, Setting
 
@@ -47,7 +51,28 @@ def run(forge: Forge, setting: Setting) -> Iterator[Measure]:
         "Create an issue", per_second(forge, setting.seconds, create, until_readable), "/s"
     )
     yield Measure("List 50 issues", per_second(forge, setting.seconds, list_newest), "/s")
+    yield from _list_page(forge, setting)
     yield Measure("View an issue", per_second(forge, setting.seconds, view), "/s")
     yield Measure(
         "Comment on an issue", per_second(forge, setting.seconds, comment, until_counted), "/s"
     )
+
+
+def _list_page(forge: Forge, setting: Setting) -> Iterator[Measure]:
+    path, first_views = forge.paths["issue list page"], []
+    with httpx.Client(base_url=forge.url, timeout=60, trust_env=False) as client:
+
+        def visit(title: str) -> None:
+            assert title in client.get(path, headers=forge.page_headers).text
+
+        for number in range(FIRST_VIEWS):
+            title = f"Just filed {number}"
+            client.post(forge.paths["create issue"], json={"title": title}, headers=forge.headers)
+            first_views.append(milliseconds(visit, title))
+    yield Measure("Issue list page, first view", statistics.median(first_views), "ms")
+
+    async def request(session: ClientSession, _: int) -> None:
+        assert title.encode() in await fetch(session, path)
+
+    rate = per_second(forge, setting.seconds, request, headers=forge.page_headers)
+    yield Measure("Issue list page", rate, "/s")

@@ -47,6 +47,10 @@ def run(forge: Forge, setting: Setting) -> Iterator[Measure]:
             fields = {"head": f"topic{number}", "base": "main", "title": f"Change {number}"}
             assert api("POST", forge.paths["open pull"], json=fields).json()["number"] == number
 
+        def read_conversation(number: int) -> None:
+            page = client.get(path("pull page", number), headers=forge.page_headers)
+            assert f"Change {number}" in page.text
+
         def visit(number: int) -> None:
             page = client.get(path("pull files", number), headers=forge.page_headers)
             assert page.text.count("changed") >= 6 * FILES, "some changes are not on the page"
@@ -62,6 +66,14 @@ def run(forge: Forge, setting: Setting) -> Iterator[Measure]:
         eventually(lambda: api("GET", path("pull branch", PULLS)).is_success)
         opened = [milliseconds(open_pull, number) for number in numbers]
         yield Measure("Open a pull request", statistics.median(opened), "ms")
+        first_views = [milliseconds(read_conversation, number) for number in numbers]
+        yield Measure("Pull request page, first view", statistics.median(first_views), "ms")
+
+        async def request_conversation(session: ClientSession, _: int) -> None:
+            assert b"Change 1" in await fetch(session, path("pull page", 1))
+
+        rate = per_second(forge, setting.seconds, request_conversation, headers=forge.page_headers)
+        yield Measure("Pull request page", rate, "/s")
         first_views = [milliseconds(visit, number) for number in numbers]
         yield Measure("60-file pull request, first view", statistics.median(first_views), "ms")
 

@@ -119,6 +119,10 @@ class Furnished:
         assert response.is_success, f"{name}: {response.text}"
         return response.json()
 
+    def adopt(self, name, made):
+        """Has the samples use this, in place of a new one from that operation."""
+        self._made[name] = made
+
     def once(self, name):
         """What that operation made, the first time that this was asked."""
         if name not in self._made:

@@ -66,14 +66,14 @@ class Person:
 
 
 class Organisation:
-    """With `project`, it starts with the project DX."""
+    """With `project`, it starts with the project DX. With `name`, it is one that exists."""
 
-    def __init__(self, server, project=True):
+    def __init__(self, server, project=True, name=None):
         self.server = server
-        self.name = server.with_core(admin.add_organisation, f"org-{secrets.token_hex(4)}")
+        self.name = name or server.with_core(admin.add_organisation, f"org-{secrets.token_hex(4)}")
         self.admin = Person(server, self.name, "admin")
         self.id = self.admin.token[4:20]
-        if project:
+        if project and not name:
             self.admin.post("/projects", name="Developer experience", prefix="DX")
 
     def add(self, name, role=None):

@@ -1,0 +1,131 @@
+"""Times the catalogue's sample requests through the API, MCP and the CLI, and the pages."""
+
+import html
+import re
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from benchmarks.git import milliseconds
+from domain.operations import Command, Query
+from tests.catalogue.furnished import ROUTED, Furnished
+from tests.support.agents import Agent, over_http
+from tests.support.server import run_async
+
+READS, WRITES, PROCESSES = 20, 3, 3
+QUERIES = [name for name, operation in ROUTED.items() if isinstance(operation, Query)]
+# These end the owner's agents and erase the owner's messages.
+_LAST = ("privacy.erase", "privacy.erase_agent_data")
+
+
+class Time(NamedTuple):
+    first: float
+    # The 95th percentile of a read's repeats, and the median of a write's or a process's.
+    usual: float
+
+
+Times = dict[str, Time]
+
+
+def _of_reads(times: list[float]) -> Time:
+    return Time(times[0], statistics.quantiles(times[1:], n=20, method="inclusive")[-1])
+
+
+def _repeated(read: Callable[[], object]) -> Time:
+    first = milliseconds(read)
+    if first > 5000:
+        return Time(first, first)
+    return _of_reads([first, *(milliseconds(read) for _ in range(READS))])
+
+
+def api_reads(org: Furnished) -> Times:
+    return {name: _repeated(partial(org.send, name, org.sample(name))) for name in QUERIES}
+
+
+def api_writes(org: Furnished) -> Times:
+    timed = {}
+    commands = [name for name, operation in ROUTED.items() if isinstance(operation, Command)]
+    for name in sorted(commands, key=lambda name: (name in _LAST, name)):
+        repeats = 1 if name in (*_LAST, "audit.replay") else WRITES
+        times = [milliseconds(org.send, name, org.sample(name)) for _ in range(repeats)]
+        timed[name] = Time(times[0], statistics.median(times))
+    return timed
+
+
+def mcp_reads(org: Furnished) -> Times:
+    tools = {name: ROUTED[name] for name in QUERIES if ROUTED[name].tool}
+    agent = Agent(org.owner, *(operation.tool_name for operation in tools.values()))
+
+    async def time_tool(token: str, tool: str, arguments: dict[str, Any]) -> Time:
+        times = []
+        async with over_http(org.owner.server, token) as client:
+            for _ in range(READS + 1):
+                started = time.perf_counter()
+                result = await client.call_tool(tool, arguments)
+                times.append((time.perf_counter() - started) * 1000)
+                assert not result.is_error, result
+        return _of_reads(times)
+
+    timed = {}
+    for name, operation in tools.items():
+        # A thread admits only its own agent.
+        if not name.startswith(("threads.", "workspace.")):
+            arguments = {k: v for k, v in org.sample(name).items() if k in operation.tool.fields}
+            tool = operation.tool_name.replace(".", "_")
+            timed[name] = run_async(time_tool(agent.run().token, tool, arguments))
+    return timed
+
+
+def cli_reads(org: Furnished) -> Times:
+    def run(words: list[str]) -> None:
+        done = org.owner.myelin(*words)
+        assert done.returncode == 0, (words, done.stderr)
+
+    timed = {}
+    for name in QUERIES:
+        if (operation := ROUTED[name]).cli:
+            fields = org.sample(name)
+            words = operation.cli.split()
+            words += [str(fields.pop(each)) for each in operation.positionals if each in fields]
+            words += [f"--{field.replace('_', '-')}={value}" for field, value in fields.items()]
+            times = [milliseconds(run, words) for _ in range(PROCESSES)]
+            timed[operation.cli] = Time(times[0], statistics.median(times))
+    return timed
+
+
+def pages(org: Furnished) -> Times:
+    """One of each shape that links lead to from the first page, without scripts or styles."""
+    home, http = f"/{org.owner.org_name}", org.owner.http
+    waiting, timed = [f"{home}/repos/{org.repo}", f"{home}/chat/{org.room}", home], {}
+    while waiting:
+        address = waiting.pop(0)
+        if (shape := _shape_of(address.removeprefix(home))) in timed:
+            continue
+        started = time.perf_counter()
+        page = http.get(address, follow_redirects=True)
+        first = (time.perf_counter() - started) * 1000
+        if page.is_success and "text/html" in page.headers["content-type"]:
+            timed[shape] = Time(first, _repeated(partial(http.get, page.url)).usual)
+            links = re.findall(rf'href="({home}/[^"#]*)', page.text)
+            waiting += [link for link in map(html.unescape, links) if "/-/archive/" not in link]
+    return timed
+
+
+def _shape_of(address: str) -> str:
+    """Every name that the samples make has a digit in it."""
+    path = re.sub(r"^/repos/(?!new$|import$).+?(?=/-/|$)", "/repos/*", urlsplit(address).path)
+    path = re.sub(r"(/-/(?:files|raw|blame|edit|new|delete|commits|compare))/.+", r"\1/*", path)
+    return re.sub(r"/[^/]*\d[^/]*", "/*", path) or "/"
+
+
+# Writes come last, since they end with erasures.
+ALL = {
+    "API reads, p95": api_reads,
+    "MCP reads, p95": mcp_reads,
+    "Pages, p95": pages,
+    "CLI reads, whole process": cli_reads,
+    "API writes, median": api_writes,
+}
