@@ -55,9 +55,8 @@ def main() -> None:
             for _ in range(RESTARTS):
                 end()
                 times.append(milliseconds(server.start) / 1000)
-            print(
-                f"Ready after {how}: median {statistics.median(times):.1f} s, worst {max(times):.1f} s"
-            )
+            median = statistics.median(times)
+            print(f"Ready after {how}: median {median:.1f} s, worst {max(times):.1f} s")
 
 
 if __name__ == "__main__":

@@ -35,9 +35,10 @@ SHARES = {
 _THROUGH_THE_API = ("view issue", "list issues", "comment", "create issue")
 # What each answer must hold.
 _MARKS = {
+    **dict.fromkeys(("view issue", "comment", "create issue"), b"Signing in fails"),
+    **dict.fromkeys(("repository page", "file page", "raw file", "commit list"), b"Edition"),
     "list issues": b'"title":',
     "issue list page": b"/issues/",
-    **dict.fromkeys(("view issue", "comment", "create issue"), b"Signing in fails"),
 }
 
 
