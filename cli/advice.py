@@ -1,6 +1,7 @@
 """The next step after a refusal. The Edge names the cause, but knows nothing of this terminal."""
 
 import re
+import shlex
 from argparse import Namespace
 from contextlib import suppress
 
@@ -65,6 +66,7 @@ _BY_MESSAGE = {
     r"No branch, tag or commit": "`myelin repo branch list {repo}` shows its branches.",
     r"The project already has a room": "`myelin chat list` shows its rooms.",
     r"There is nothing at this address": "`myelin api openapi.json` describes every path.",
+    r".* has no secret .* of its own": "For a secret of the whole project, give --project.",
     r".* has no connection ": "`myelin connection list` shows those that it has.",
     r".* has no webhook ": "`myelin webhook list` shows those that it has.",
     r".* has no wedge ": "`myelin wedge list` shows those that it has.",
@@ -121,7 +123,7 @@ def _finding(message: str, arguments: Namespace) -> str | None:
     verb = arguments.verb_parser.path
     in_group = {kind: v for (group, kind), v in _LISTS_IN_GROUP.items() if verb.startswith(group)}
     if verb == "repo pr open" and message.startswith(f"Branch {getattr(arguments, 'head', '')} "):
-        return f"Push it first: git push --set-upstream origin {arguments.head}"
+        return f"Push it first: git push --set-upstream origin {shlex.quote(arguments.head)}"
     for kind, listing in (_LISTS | in_group).items():
         if message.startswith(f"{kind} "):
             command = listing.format_map(_Typed(vars(arguments)))

@@ -21,7 +21,7 @@ SECTIONS = {
     "Agents": "agent tool mcp automation connection observe queue skills skill",
     "Agents for your own front end": "wedge task schedule case record",
     "Scripting": "api watch ref completion",
-    "Running an installation": "up demo admin backup restore projection runner",
+    "Running an installation": "up demo admin backup restore projection runner serve migrate",
 }
 # What people type who know `gh`, or another of these groups, and the verbs that may be meant.
 _OTHER_WORDS = (

@@ -59,6 +59,16 @@ def test_checking_out_follows_the_pull_request_and_keeps_local_commits(team, she
     assert "myelin repo clone app" in shell.refusal("cd .. && myelin repo pr checkout app 1")
 
 
+def test_a_clone_over_ssh_is_known_as_its_repository(team, shell):
+    shell.run("ssh-keygen -q -t ed25519 -N '' -f key && myelin ssh-key add key.pub")
+    options = (
+        "-F none -oBatchMode=yes -oUserKnownHostsFile=hosts -oStrictHostKeyChecking=accept-new"
+    )
+    shell.run(f"GIT_SSH_COMMAND='ssh {options} -i key' myelin repo clone app --ssh -- --depth 1")
+    assert shell.run("cd app && git remote get-url origin").startswith("ssh://")
+    assert shell.json("myelin repo view")["name"] == "app"
+
+
 def test_only_a_remote_of_this_edge_and_organisation_counts(server, org, admin, team, checkout):
     repo, stranger = admin.post("/projects/DX/repos", name="platform/api"), Organisation(server)
     http, ssh = repo["clone_url"], repo["ssh_url"]
