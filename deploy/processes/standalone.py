@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import structlog
 from msgspec.structs import replace
 
 from deploy import external, listeners
@@ -58,4 +59,6 @@ def _starting(data: Path, process: str) -> Iterator[Settings]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise SetupError(f"Another {process} uses {data}; give each its own --data") from None
-        yield external.checked_settings(environment)
+        settings = external.checked_settings(environment)
+        structlog.get_logger().info("starting", process=process, data=str(data))
+        yield settings
