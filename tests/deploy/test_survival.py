@@ -97,6 +97,11 @@ def test_deleting_all_that_is_disposable_loses_nothing(spare_server, work, tmp_p
         assert everything() == before, deletion
 
     spare_server.child("projector").suspend()
+    # It may have been stopped inside a transaction, whose locks would last half a minute.
+    spare_server.sql(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+        " WHERE application_name = 'myelin projector'"
+    )
     spare_server.sql("DROP SCHEMA read CASCADE")
     spare_server.kill_everything()
     shutil.rmtree(spare_server.data / "cache")
