@@ -47,6 +47,9 @@ NumberCursor = Annotated[
     about("The `next_cursor` of the previous page"),
 ]
 
+# Well short of where any code that walks a value would run out of stack.
+MAX_NESTING = 64
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _LOCATION = re.compile(r"(?P<problem>.*) - at `\$\.(?P<path>(?P<field>\w+)[^`]*)`", re.DOTALL)
 _WHOLE_FIELD = re.compile(r"Object (?P<kind>missing required|contains unknown) field `(.*)`")
@@ -55,27 +58,29 @@ _WHOLE_FIELD = re.compile(r"Object (?P<kind>missing required|contains unknown) f
 def parse_input(kind: type[AnyInput], fields: Mapping[str, Any]) -> AnyInput:
     """Numbers and booleans may be spelled as text, as URLs, forms and shells give them."""
     for name, value in fields.items():
-        if not _storable(name, value):
-            raise Invalid(f"{name[:60]!a} must be valid Unicode without NUL characters")
+        _check_storable(name, value)
     try:
         return msgspec.convert(fields, kind, strict=False)
     except msgspec.ValidationError as error:
         raise Invalid(_explain(kind, str(error))) from None
 
 
-def _storable(*values: object) -> bool:
-    # A loop, because a body may be nested more deeply than Python recurses.
-    pending = list(values)
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str):
-            if "\0" in value if value.isascii() else _UNSTORABLE.search(value):
-                return False
-        elif isinstance(value, list):
-            pending += value
-        elif isinstance(value, dict):
-            pending += [*value, *value.values()]
-    return True
+def _check_storable(name: str, field: object) -> None:
+    level = [name, field]
+    for _ in range(MAX_NESTING + 1):
+        beneath: list[object] = []
+        for value in level:
+            if isinstance(value, str):
+                if "\0" in value if value.isascii() else _UNSTORABLE.search(value):
+                    raise Invalid(f"{name[:60]!a} must be valid Unicode without NUL characters")
+            elif isinstance(value, list):
+                beneath += value
+            elif isinstance(value, dict):
+                beneath += [*value, *value.values()]
+        if not beneath:
+            return
+        level = beneath
+    raise Invalid(f"{name[:60]!a} may be nested at most {MAX_NESTING} deep")
 
 
 def _explain(kind: type[Input], message: str) -> str:
