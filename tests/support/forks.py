@@ -9,6 +9,11 @@ import os
 import sys
 from _socket import AF_UNIX, SCM_RIGHTS, SOCK_SEQPACKET, SOL_SOCKET, socket
 
+_IMPORTED_LATE = (
+    *("cli.main", "cli.advice", "cli.editor", "deploy.admin", "keyring.backends.fail"),
+    *("http.client", "encodings.idna", "tomllib", "locale", "shutil"),
+)
+
 
 def ask(address, arguments):
     caller = socket(AF_UNIX, SOCK_SEQPACKET)
@@ -20,14 +25,19 @@ def ask(address, arguments):
 
 
 def serve(address):
+    import gc
     import socket
     from importlib import import_module
 
+    from cli.index import load_index
     from cli.survey import survey
 
     survey()
-    for name in ("cli.main", "cli.advice", "http.client", "keyring.backends.fail", "deploy.admin"):
+    for name in _IMPORTED_LATE:
         import_module(name)
+    load_index()
+    # Otherwise each fork's first collection would copy every page.
+    gc.freeze()
     with socket.socket(AF_UNIX, SOCK_SEQPACKET) as listener:
         listener.bind(address)
         listener.listen()

@@ -28,8 +28,8 @@ NOT_RUN = {
     r"^python3 refunds/receiver": "It is running already, and tests/wedges starts this very one",
     r"^claude ": "It is another maker's program",
 }
-# What signed statements start with.
-NOT_COMMANDS = {"checkpoint", "erasure certificate"}
+# What signed statements start with, and what processes call themselves in PostgreSQL.
+NOT_COMMANDS = {"checkpoint", "erasure certificate", "edge", "projector", "operator"}
 
 
 def shell_lines(page):
