@@ -5,7 +5,7 @@ from importlib.resources import files
 from cli.demo.shop import Shop, commit_files
 from client.api import Client
 from domain.agents.operations import CREATE_AGENT, Agent, CreateAgent
-from domain.agents.run_operations import START_RUN, StartRun
+from domain.agents.run_operations import FINISH_RUN, START_RUN, NameRun, StartRun
 from domain.automations.operations import CREATE_AUTOMATION, Automation, CreateAutomation
 from domain.cases.operations import OPEN_CASE, OpenCase
 from domain.connections.operations import ADD_CONNECTION, AddConnection, Connection
@@ -29,24 +29,25 @@ class ScriptedHelper:
         self._agent: Agent = human.call(CREATE_AGENT, CreateAgent(name=name, tool=tools))
 
     def ask_to_merge(self) -> Called:
-        run, pull = self._start_run(), self._shop.pull
+        pull = self._shop.pull
         body = f"{pull.ref} mends this. I have asked to merge it."
-        run.call(CALL_TOOL, CallTool("issues.comment", {"key": self._shop.bug.key, "body": body}))
+        self._run(CallTool("issues.comment", {"key": self._shop.bug.key, "body": body}))
         merge = {"repo": pull.repo, "number": pull.number, "commit": pull.head_commit}
-        return run.call(CALL_TOOL, CallTool("git.merge", merge))
+        return self._run(CallTool("git.merge", merge))
 
     def talk_in_private(self) -> StartedThread:
         start = StartThread(name="Why receipts arrive twice", agent=self._agent.id)
         thread = self._human.call(START_THREAD, start)
         self._human.call(SAY, Say(thread.id, "Does the mail job run again after a timeout?"))
         answer = "I am a script, so I cannot tell. An agent that you connect would read this."
-        reply = CallTool("threads.post", {"thread": thread.id, "body": answer})
-        self._start_run().call(CALL_TOOL, reply)
+        self._run(CallTool("threads.post", {"thread": thread.id, "body": answer}))
         return thread
 
-    def _start_run(self) -> Client:
+    def _run(self, call: CallTool) -> Called:
         run = self._human.call(START_RUN, StartRun(agent=self._agent.id))
-        return Client(self._human.edge, run.token)
+        called = Client(self._human.edge, run.token).call(CALL_TOOL, call)
+        self._human.call(FINISH_RUN, NameRun(run.id))
+        return called
 
 
 def add_connection(client: Client, shop: Shop) -> Connection:
