@@ -11,6 +11,8 @@ MAX_LOG_BYTES = 64 << 20
 
 # A terminal's control sequences and operating system commands.
 ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[()][0-9A-B])")
+# Around a group of lines, the first of which is its title. No terminal has this private mode.
+GROUP_START, GROUP_END = "\x1b[?7701h", "\x1b[?7701l"
 
 
 def without_escapes(text: str) -> str:

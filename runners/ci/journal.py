@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from domain.ci.logs import GROUP_END, GROUP_START
 from domain.ci.reports import MAX_ANNOTATIONS, MAX_STEP_REPORTS, Annotation, Result, StepReport
 from domain.ci.runner_operations import (
     APPEND_LOG,
@@ -65,8 +66,11 @@ class Journal:
     def say(self, line: str) -> None:
         self.write(f"{line}\n")
 
-    def head(self, title: str) -> None:
-        self.say(_styled("heading", title))
+    def start_group(self, title: str) -> None:
+        self.say(GROUP_START + _styled("heading", title))
+
+    def end_group(self) -> None:
+        self.write(GROUP_END)
 
     def quote(self, script: str) -> None:
         self.say(_styled("quote", script))

@@ -14,7 +14,7 @@ _COMMAND = re.compile(r"^[ \t]*::([\w-]+)(?: (.*?))?::(.*?)\r?\n", re.MULTILINE)
 _ESCAPE = re.compile("%(25|0D|0A|3A|2C)")
 _DATA_ESCAPE = re.compile("%(25|0D|0A)")
 _SHOWN = ("group", "error", "warning", "notice")
-_IGNORED = ("endgroup", "debug", "echo", "save-state", "add-matcher", "remove-matcher")
+_IGNORED = ("debug", "echo", "save-state", "add-matcher", "remove-matcher")
 
 
 class OutputReader:
@@ -79,7 +79,9 @@ class OutputReader:
                 for spelling in {message, data}:
                     journal.redactor.add(spelling)
             case "group":
-                journal.head(message)
+                journal.start_group(message)
+            case "endgroup":
+                journal.end_group()
             case "error" | "warning" | "notice":
                 number = properties.get("line", "")
                 line = int(number) if number.isdecimal() and len(number) < 10 else None

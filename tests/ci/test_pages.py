@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.support.ci import workflow
+from domain.ci.logs import GROUP_END, GROUP_START
+from tests.support.ci import simple, workflow
 
 FILES = workflow("""
     name: Release
@@ -72,3 +73,24 @@ def test_a_run_is_set_up_started_followed_and_repeated_in_the_browser(org, team,
     expect(page.get_by_text("admin cancelled it").first).to_be_visible()
     page.get_by_role("link", name="CI", exact=True).click()
     expect(page.locator(".rows [role=img]")).to_have_count(2)
+
+
+def test_a_group_of_lines_folds_when_it_ends_and_a_failed_read_is_tried_again(team, probe, browse):
+    team.push("main", simple())
+    lease = probe.claim()
+    lease.step(0, "Build", "running", f"{GROUP_START}Install\nfetching\n{GROUP_END[:4]}")
+    page = browse(team.admin)
+    page.route("**/log?*", lambda route: route.abort())
+    page.goto(probe.view()["web_url"])
+    expect(page.locator("pre[data-reading=failed]")).to_be_visible()
+    page.unroute("**/log?*")
+    expect(page.get_by_text("fetching")).to_be_visible(timeout=15_000)
+
+    lease.say(f"{GROUP_END[4:]}between\n{GROUP_START}Compile\nit broke\n")
+    expect(page.get_by_text("it broke")).to_be_visible()
+    expect(page.get_by_text("between")).to_be_visible()
+    expect(page.get_by_text("fetching")).to_be_hidden()
+    page.locator("summary", has_text="Install").press("Enter")
+    expect(page.get_by_text("fetching")).to_be_visible()
+    raw = team.admin.http.get(page.get_by_role("link", name="Raw log").get_attribute("href"))
+    assert raw.text == "Install\nfetching\nbetween\nCompile\nit broke\n"

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from domain.ci.logs import GROUP_END, GROUP_START
 from domain.redaction import Redactor
 from runners.ci.actions.versions import conda_version, node_alias, version_in_file
 from runners.ci.file_tool import Patterns, hash_files
@@ -91,3 +92,18 @@ def test_a_secret_that_is_taken_apart_as_a_command_stays_hidden(secret):
     run_async(journal.deliver())
     assert "hush" not in repr(told)
     assert (told[-1].annotations[0].title, told[-1].annotations[0].message) == ("***", "bad ***")
+
+
+def test_a_group_is_marked_in_the_log_for_the_page_to_fold():
+    told = []
+
+    async def tell(_, report):
+        told.append(getattr(report, "content", b""))
+
+    journal = Journal(SimpleNamespace(id="lease", tell=tell), Redactor([]), 1 << 20)
+    journal.start_step("Step")
+    OutputReader(journal).feed(b"::group::Install\ninside\n::endgroup::\nafter\n")
+    journal.finish("succeeded", "", {})
+    run_async(journal.deliver())
+    log = b"".join(told).decode()
+    assert log == f"{GROUP_START}\x1b[1mInstall\x1b[0m\ninside\n{GROUP_END}after\n"

@@ -6,6 +6,9 @@
   const SHOWN_BYTES = 512 << 10;
   const ESCAPE = /\x1b(?:\[([0-?]*)[ -/]*([@-~])|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])/g;
   const CUT_ESCAPE = /\x1b(?:\[[0-?]*)?$/;
+  // The private mode of GROUP_START and GROUP_END in domain/ci/logs.py.
+  const GROUP_MODE = "?7701";
+  const RETRY_MS = 2000;
   const STYLES = { 1: "bold", 2: "dim", 3: "italic", 4: "underline" };
   const ENDS = { 22: ["bold", "dim"], 23: ["italic"], 24: ["underline"], 39: ["colour"] };
   const readings = new WeakMap();
@@ -26,27 +29,47 @@
     }
   }
 
+  // A group folds once it has ended, so one in which the step failed stays open.
+  function endGroup(reading) {
+    if (reading.group && !reading.group.contains(document.activeElement)) reading.group.open = false;
+    reading.group = reading.title = null;
+  }
+
+  function startGroup(output, reading) {
+    endGroup(reading);
+    reading.group = output.appendChild(Object.assign(document.createElement("details"), { open: true }));
+    reading.title = reading.group.appendChild(document.createElement("summary"));
+  }
+
+  function add(output, reading, plain) {
+    if (!plain) return;
+    const titleEnd = reading.title ? plain.indexOf("\n") : -1;
+    if (titleEnd >= 0) {
+      add(output, reading, plain.slice(0, titleEnd));
+      reading.title = null;
+      return add(output, reading, plain.slice(titleEnd + 1));
+    }
+    const span = (reading.title ?? reading.group ?? output).appendChild(document.createElement("span"));
+    span.className = [...reading.style.values()].map((name) => `ansi-${name}`).join(" ");
+    // What a progress bar drew over is left out.
+    span.textContent = plain.split(/\r*\n/).map((line) => line.slice(line.lastIndexOf("\r", line.length - 2) + 1)).join("\n");
+  }
+
   function write(output, reading, fresh) {
     let text = reading.held + fresh;
     reading.held = text.match(CUT_ESCAPE)?.[0] ?? "";
     text = text.slice(0, text.length - reading.held.length);
-    const added = document.createDocumentFragment();
-    const add = (plain) => {
-      if (!plain) return;
-      const span = added.appendChild(document.createElement("span"));
-      span.className = [...reading.style.values()].map((name) => `ansi-${name}`).join(" ");
-      // What a progress bar drew over is left out.
-      span.textContent = plain.split(/\r*\n/).map((line) => line.slice(line.lastIndexOf("\r", line.length - 2) + 1)).join("\n");
-    };
+    const isAtEnd = output.scrollTop + output.clientHeight >= output.scrollHeight - 4;
     let end = 0;
     for (const escape of text.matchAll(ESCAPE)) {
-      add(text.slice(end, escape.index));
-      if (escape[2] === "m") restyle(reading.style, escape[1]);
-      end = escape.index + escape[0].length;
+      const [whole, parameters, command] = escape;
+      add(output, reading, text.slice(end, escape.index));
+      if (command === "m") restyle(reading.style, parameters);
+      else if (parameters === GROUP_MODE && command === "h") startGroup(output, reading);
+      else if (parameters === GROUP_MODE) endGroup(reading);
+      end = escape.index + whole.length;
     }
-    add(text.slice(end));
-    const isAtEnd = output.scrollTop + output.clientHeight >= output.scrollHeight - 4;
-    output.append(added);
+    add(output, reading, text.slice(end));
     if (isAtEnd) output.scrollTop = output.scrollHeight;
   }
 
@@ -66,7 +89,7 @@
     while (reading.offset < to) {
       const limit = Math.max(4, Math.min(to - reading.offset, SHOWN_BYTES));
       const response = await fetch(`${step.dataset.log}?offset=${reading.offset}&limit=${limit}`, { redirect: "manual" });
-      if (!response.ok) return;
+      if (!response.ok) throw new Error(`The log answered ${response.status}`);
       const piece = await response.json();
       const end = Math.min(to, piece.size);
       if (piece.is_expired) return restart(step, from, "This log has expired.");
@@ -82,8 +105,17 @@
     }
   }
 
+  async function fillOrRetry(step) {
+    const isRead = await fill(step).then(() => true, () => false);
+    step.querySelector("pre").dataset.reading = isRead ? "done" : "failed";
+    return isRead;
+  }
+
+  let retry;
   const fillAll = live.coalesced(async () => {
-    await Promise.all([...document.querySelectorAll("details[open][data-log]")].map(fill));
+    const steps = [...document.querySelectorAll("details[open][data-log]")];
+    clearTimeout(retry);
+    if ((await Promise.all(steps.map(fillOrRetry))).includes(false)) retry = setTimeout(fillAll, RETRY_MS);
   }, 50);
   document.addEventListener("toggle", fillAll, true);
   document.addEventListener("redrawn", fillAll);
