@@ -10,7 +10,7 @@ from edge.web.rendering import briefly_rendered, in_child
 # Of one page. Code beyond it stays plain.
 MAX_COLOURED_BYTES = 100_000
 
-_FENCE = re.compile(rb'<pre><code class="language-([\w+#.-]{1,40})">([^<]+)</code>')
+_FENCE = re.compile(rb'<pre tabindex="0"><code class="language-([\w+#.-]{1,40})">([^<]+)</code>')
 
 
 async def with_coloured_fences(page: bytes) -> bytes:

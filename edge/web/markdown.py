@@ -16,6 +16,8 @@ from domain.references.marking import mark_html, mark_text
 _cleaner = nh3.Cleaner(
     # People's tags are text, so the only class is the one that names a fence's language.
     attributes=nh3.ALLOWED_ATTRIBUTES | {"code": {"class"}},
+    # These scroll sideways, which a keyboard can only do to what takes its focus.
+    set_tag_attribute_values={"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}},
     link_rel="nofollow noopener noreferrer",
     url_schemes=nh3.ALLOWED_URL_SCHEMES | {"myelin"},
 )

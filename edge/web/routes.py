@@ -27,5 +27,7 @@ async def _turn_git_away(request: HttpRequest) -> Response[bytes] | None:
 
 
 def error_page(request: HttpRequest, refusal: Refusal) -> Response[bytes]:
-    hint = clone_url_hint(request)
-    return hint or templating.render("error.html", refusal.status, refusal=refusal)
+    if hint := clone_url_hint(request):
+        return hint
+    shown = {"refusal": refusal, "typed": request.state.get("typed"), "method": request.method}
+    return templating.render("error.html", refusal.status, **shown)

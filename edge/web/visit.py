@@ -11,7 +11,7 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.types import Method
 
 from commands.session import Session
-from domain.errors import Forbidden, NotFound, Refusal, Unauthenticated
+from domain.errors import Forbidden, NotFound, RateLimited, Refusal, Unauthenticated, Unavailable
 from domain.inputs import parse_input
 from domain.operations import Command, Output, Query
 from domain.roles import Capability
@@ -24,7 +24,7 @@ from edge.web.live_links import with_live_links
 
 SESSION_COOKIE = "myelin_session"
 
-_UNSHOWN = re.compile("csrf|idempotency_key|password|secret|token")
+_UNSHOWN = re.compile("csrf|idempotency_key|password|secret|token|^(action|value)$")
 
 Page = Response[Any]
 
@@ -120,9 +120,16 @@ def ask_to_sign_in(request: HttpRequest) -> Page:
     return templating.redirect(f"/sign-in?{query}".removesuffix("?"))
 
 
+def _worth_keeping(form: dict[str, str]) -> dict[str, str]:
+    return {name: text for name, text in form.items() if text and not _UNSHOWN.search(name)}
+
+
+async def _typed_in(request: HttpRequest) -> dict[str, str]:
+    return _worth_keeping(await read_form(request)) if request.method == "POST" else {}
+
+
 async def _keep_what_was_typed(request: HttpRequest) -> Page | None:
-    form = await read_form(request) if request.method == "POST" else {}
-    typed = {name: text for name, text in form.items() if text and not _UNSHOWN.search(name)}
+    typed = await _typed_in(request)
     return templating.render("signed_out.html", 401, typed=typed) if typed else None
 
 
@@ -154,11 +161,16 @@ def page(
         async def handle(request: HttpRequest) -> Page:
             try:
                 visit = await begin_visit(request)
+            except (Unavailable, RateLimited):
+                request.state.typed = await _typed_in(request)
+                raise
             except Unauthenticated:
                 if presented_token(request):
                     raise
                 shown = await _as_a_stranger(request, build) if public else None
                 return shown or await _keep_what_was_typed(request) or ask_to_sign_in(request)
+            # For whichever page tells of a failure.
+            request.state.typed = typed = _worth_keeping(visit.form)
             try:
                 if visit.path("org").lower() == visit.session.access.organisation.name:
                     return await _built(build, visit)
@@ -166,7 +178,7 @@ def page(
                     return shown
                 raise NotFound("There is nothing at this address")
             except Refusal as refusal:
-                return visit.render("refused.html", refusal)
+                return visit.render("refused.html", refusal, typed=typed)
 
         return HTTPRouteHandler(
             "/{org:str}" + path, http_method=methods or ("GET",), request_max_body_size=max_bytes

@@ -26,9 +26,15 @@ def _ticked(visit: Visit) -> list[str]:
     return [name.removeprefix("tool.") for name in visit.form if name.startswith("tool.")]
 
 
+def _area_of(tool: ToolView) -> str:
+    """Only the tools for skills have names without one."""
+    area, dot, _ = tool.name.partition(".")
+    return area if dot else "skills"
+
+
 async def _tools_by_area(visit: Visit) -> dict[str, list[ToolView]]:
-    tools = (await visit.query(LIST_TOOLS)).items
-    return {area: list(own) for area, own in groupby(tools, lambda one: one.name.partition(".")[0])}
+    tools = sorted((await visit.query(LIST_TOOLS)).items, key=_area_of)
+    return {area: list(own) for area, own in groupby(tools, _area_of)}
 
 
 @page("/agents")

@@ -30,7 +30,7 @@ function chooseLine(event, link) {
 async function fetchFragment(address, parameters) {
   const url = new URL(address, location);
   for (const [name, value] of Object.entries(parameters)) url.searchParams.set(name, value);
-  const response = await fetch(url).catch(() => null);
+  const response = await requests.send(url);
   return response?.ok && !response.redirected ? response.text() : null;
 }
 
@@ -47,7 +47,7 @@ function fillRefMenu(menu) {
   async function search() {
     const wanted = input.value;
     const html = await fetchFragment(menu.dataset.refs, { search: wanted });
-    if (wanted === input.value) found.innerHTML = html ?? "";
+    if (wanted === input.value) found.innerHTML = html ?? '<p class="alert">The list cannot be fetched just now.</p>';
   }
   input.hidden = false;
   input.addEventListener("input", search);

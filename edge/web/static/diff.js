@@ -58,7 +58,7 @@ function watchTables(nodes) {
 const loading = new MutationObserver((changes) => changes.forEach((one) => watchTables(one.addedNodes)));
 
 addEventListener("load", () => {
-  for (const changes of document.querySelectorAll("[data-colours] > .changes")) {
+  for (const changes of document.querySelectorAll("[data-colours] .changes")) {
     watchTables(changes.children);
     loading.observe(changes, { childList: true });
   }

@@ -13,14 +13,14 @@ function complain(message) {
 // Sends one of the pages' own forms. Gives the address that it led to, or null after complaining.
 async function send(address, body) {
   body.set("csrf", document.querySelector("[name=csrf]").value);
-  const response = await fetch(address, { method: "POST", body }).catch(() => null);
+  const response = await requests.send(address, { method: "POST", body });
   if (response?.ok) {
     complain("");
     return new URL(response.url);
   }
   const page = parse(response ? await response.text() : "");
   const reason = page.querySelector("[role=alert]:not([hidden]), .empty h2");
-  complain(reason?.textContent ?? "That was not saved. Reload the page and try again.");
+  complain(reason?.textContent ?? "That was not saved. Check that you are online, and try again.");
   return null;
 }
 
@@ -46,10 +46,7 @@ function narrow(input) {
 function steerMenu(event, menu) {
   const { key, target } = event;
   const options = optionsOf(menu);
-  if (key === "Escape") {
-    menu.open = false;
-    menu.querySelector("summary").focus();
-  } else if (key === "Enter" && target.matches("[data-narrow]")) {
+  if (key === "Enter" && target.matches("[data-narrow]")) {
     event.preventDefault();
     const typed = target.value.trim().toLowerCase();
     if (typed) (options.find((option) => nameOf(option) === typed) ?? options[0])?.click();
@@ -163,7 +160,8 @@ async function offerChoicesOf(select) {
   const { form, value } = select;
   const kept = ["project", "type", "status", "priority", "assignee", "milestone"];
   const query = new URLSearchParams(kept.map((name) => [name, form.elements[name].value]));
-  const page = parse(await (await fetch(`${location.pathname}?${query}`)).text());
+  const response = await requests.send(`${location.pathname}?${query}`);
+  const page = parse((await response?.text()) ?? "");
   const choices = page.querySelector("[data-of-project]");
   if (choices && select.value === value) form.querySelector("[data-of-project]").replaceWith(choices);
 }

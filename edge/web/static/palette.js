@@ -3,6 +3,7 @@
 
 (() => {
   const PAUSE_MS = 80;
+  const NO_ANSWER = '<p class="note">Search does not answer just now.</p>';
   const palette = document.querySelector(".palette");
   if (!palette) return;
   const form = palette.querySelector("form");
@@ -21,9 +22,12 @@
 
   async function search(address, signal) {
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
-    const response = await fetch(`${address}&palette=1`, { signal, redirect: "manual" });
+    const response = await requests.send(`${address}&palette=1`, { signal, redirect: "manual" });
+    // A refusal of the words is a note among the rows. Any other is a whole page.
+    const html = response?.ok || response?.status === 422 ? await response.text() : NO_ANSWER;
+    if (signal.aborted) return;
     const chosen = palette.querySelector(".chosen");
-    found.innerHTML = await response.text();
+    found.innerHTML = html;
     if (!commands.contains(chosen)) choose(rows()[0]);
   }
 

@@ -10,7 +10,9 @@ function renewKey(form) {
 // A form's own `action` is hidden by its field of that name.
 function post(form, submitter, options = {}) {
   const body = new URLSearchParams(new FormData(form, submitter));
-  return fetch(form.getAttribute("action"), { method: "POST", body, ...options }).catch(() => null);
+  requests.hold(form);
+  const answer = requests.send(form.getAttribute("action"), { method: "POST", body, ...options });
+  return answer.finally(() => requests.release(form));
 }
 
 function complain(form, message) {
@@ -47,7 +49,7 @@ async function sendInPlace(form, submitter) {
   const response = await post(form, submitter);
   const fresh = new DOMParser().parseFromString((await response?.text()) ?? "", "text/html");
   if (!response?.ok) {
-    const cause = fresh.querySelector(".alert")?.textContent;
+    const cause = fresh.querySelector(".alert:not([hidden])")?.textContent;
     return complain(form, cause ?? "That was not saved. Check that you are online and signed in.");
   }
   const thread = form.closest(".thread");
@@ -65,13 +67,17 @@ async function sendInPlace(form, submitter) {
   }
 }
 
+function unfold(file, isOpen = true) {
+  file.querySelector(":scope > details")?.toggleAttribute("open", isOpen);
+}
+
 async function markViewed(form) {
   const response = await post(form, null, { redirect: "manual" });
   if (response?.type !== "opaqueredirect") return form.submit();
   const isViewed = form.elements.viewed.value === "true";
   form.elements.viewed.value = !isViewed;
   form.querySelector("button").ariaPressed = isViewed;
-  form.closest(".changed").open = !isViewed;
+  unfold(form.closest(".changed"), !isViewed);
   form.closest(".changed").scrollIntoView({ block: "nearest" });
   renewKey(form);
 }
@@ -151,7 +157,7 @@ function commentOnFile(event, link) {
   form.querySelector("[data-suggest]").hidden = true;
   talk.append(form);
   file.querySelector(".changes").before(talk);
-  file.open = true;
+  unfold(file);
   form.elements.body.focus();
 }
 
@@ -173,7 +179,7 @@ async function showWholeFile(event, link) {
   const html = hasUnsentText(file) ? null : await fetchFragment(link.href, { fragment: 1 });
   if (html === null) return open(link.href);
   file.querySelector(".changes").innerHTML = html;
-  file.open = true;
+  unfold(file);
   link.remove();
 }
 

@@ -25,6 +25,11 @@ function moveThroughRows(step) {
   rows[Math.max(0, rows.indexOf(document.activeElement) + step)]?.focus();
 }
 
+function closeMenu(menu) {
+  menu.open = false;
+  menu.querySelector("summary").focus();
+}
+
 async function showUnread() {
   if (!document.hidden) await Promise.all([...document.querySelectorAll("[data-unread]")].map(fillBadge));
 }
@@ -56,6 +61,8 @@ document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const isModified = event.ctrlKey || event.metaKey || event.altKey;
   if (key === "Enter" && isModified) return target.form?.requestSubmit();
+  const menu = target.closest("details.menu[open]");
+  if (key === "Escape" && menu) return closeMenu(menu);
   if (isModified || target.closest("input, textarea, select")) return;
   if (key === "j" || key === "k") return moveThroughRows(key === "j" ? 1 : -1);
   const control = document.querySelector(`[data-shortcut="${CSS.escape(key)}"]`);

@@ -25,8 +25,8 @@
     if (!typed.trim()) return;
     const body = new URLSearchParams({ body: typed, repo: control.dataset.repo, csrf: box.form.elements.csrf.value });
     const address = `/${location.pathname.split("/")[1]}/preview`;
-    const answer = fetch(address, { method: "POST", body, redirect: "error" });
-    const html = await answer.then((response) => (response.ok ? response.text() : null)).catch(() => null);
+    const answer = requests.send(address, { method: "POST", body, redirect: "error" });
+    const html = await answer.then((response) => (response?.ok ? response.text() : null)).catch(() => null);
     if (box.value !== typed) return;
     if (html === null) return void (shown.textContent = "There is no preview just now. Your text is still under Write.");
     shown.innerHTML = html;
