@@ -8,6 +8,7 @@ from commands.code.reading import git_identity, reader_of
 from commands.git.receive import stage_push
 from commands.handlers import as_it_is, decides_after, one_per_repo
 from commands.session import Session
+from commands.transaction import Transaction
 from domain.code.edit_operations import (
     DELETE_FILE,
     FIRST_BRANCH,
@@ -18,9 +19,9 @@ from domain.code.edit_operations import (
 )
 from domain.code.endings import with_endings_of
 from domain.code.names import check_new_path, short_name
-from domain.code.views import Entry
-from domain.errors import Conflict, Invalid, NotFound, TooLarge
-from domain.git.model import RefUpdate
+from domain.code.views import Entry, RefChange
+from domain.errors import Conflict, Invalid, NotFound, Outdated, TooLarge
+from domain.git.model import GIT, RefUpdate
 from domain.git.names import NO_OBJECT
 from domain.git.operations import Push
 from domain.repos.model import Repo
@@ -132,5 +133,13 @@ async def _stage(
     return await stage_push(session, repo, [RefUpdate(target.ref, old, commit)], pack)
 
 
-decides_after(SAVE_FILE, _prepare_saving, as_it_is, turn=one_per_repo)(move_branch)
-decides_after(DELETE_FILE, _prepare_deletion, as_it_is, turn=one_per_repo)(move_branch)
+async def _commit(tx: Transaction, repo: Repo, push: Push) -> RefChange:
+    (update,) = push.updates
+    # Turns are kept within one process, so another Edge or a push may have come between.
+    if ((await tx.load(GIT, repo.id)).refs.get(update.ref) or NO_OBJECT) != update.old:
+        raise Outdated(f"{short_name(update.ref)} keeps moving; try again")
+    return await move_branch(tx, repo, push)
+
+
+decides_after(SAVE_FILE, _prepare_saving, as_it_is, turn=one_per_repo)(_commit)
+decides_after(DELETE_FILE, _prepare_deletion, as_it_is, turn=one_per_repo)(_commit)

@@ -126,14 +126,14 @@ def test_commands_are_bounded_happen_once_and_end_with_their_agent(server, threa
     refusal = run.refusal("workspace.write_file", **own, path="count/a", text="")
     assert refusal == (409, "That file cannot be written: file exists")
 
-    mark, open_files = marker(), server.data / "workspaces"
+    mark, open_files = marker(), server.workspace_directories
     with ThreadPoolExecutor(1) as other:
         command = f"setsid sleep 60 & echo {mark} > begun; sleep 60"
         running = other.submit(run.refusal, "workspace.run", **own, command=command)
-        eventually(lambda: files_holding([mark], open_files))
+        eventually(lambda: files_holding([mark], *open_files))
         thread.person.post(f"{thread.agent.path}/suspend")
         assert running.result(10)[0] in (401, 409)
-    eventually(lambda: not files_holding([mark], open_files), seconds=10)
+    eventually(lambda: not files_holding([mark], *open_files), seconds=10)
 
 
 def test_a_network_is_the_persons_choice_and_other_secrets_need_a_gate(
