@@ -1,7 +1,9 @@
 """Streams' states, kept in memory and topped up from the log only when they may be behind."""
 
+import asyncio
 from collections import OrderedDict
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from domain.events import State, StreamKind
 from store import log
@@ -17,18 +19,40 @@ class Fold(NamedTuple):
     complete_to: int
 
 
+class _Queue(asyncio.Lock):
+    """Those who want one stream topped up. One read serves all who were waiting when it began."""
+
+    needed = 0
+
+
 class Folds:
     def __init__(self) -> None:
         self._folds: OrderedDict[tuple[str, str], Fold] = OrderedDict()
+        self._queues: WeakValueDictionary[tuple[str, str], _Queue] = WeakValueDictionary()
 
     async def load(
         self, database: Reader, org: str, kind: StreamKind[State], stream: str, needed: int
     ) -> Fold:
         """The stream with at least its events up to the committed position `needed`."""
-        fold = self._folds.get((org, stream))
-        if fold is not None and fold.complete_to >= needed:
-            self._folds.move_to_end((org, stream))
+        if fold := self._if_complete(org, stream, needed):
             return fold
+        queue = self._queues.setdefault((org, stream), _Queue())
+        queue.needed = max(queue.needed, needed)
+        async with queue:
+            fold = self._if_complete(org, stream, needed)
+            return fold or await self._top_up(database, org, kind, stream, queue.needed)
+
+    def _if_complete(self, org: str, stream: str, needed: int) -> Fold | None:
+        fold = self._folds.get((org, stream))
+        if fold is None or fold.complete_to < needed:
+            return None
+        self._folds.move_to_end((org, stream))
+        return fold
+
+    async def _top_up(
+        self, database: Reader, org: str, kind: StreamKind[State], stream: str, needed: int
+    ) -> Fold:
+        fold = self._folds.get((org, stream))
         state, version = (fold.state, fold.version) if fold else (kind.initial, 0)
         if kind.last_wins and (last := await log.read_last(database, org, stream)):
             state, version = kind.apply(kind.initial, last), last.version

@@ -2,6 +2,7 @@ import asyncio
 import dataclasses
 import signal
 from datetime import UTC, datetime
+from functools import partial
 
 import msgspec
 from hypothesis import given
@@ -9,10 +10,12 @@ from hypothesis import strategies as st
 
 from domain.events import GENESIS_HASH, Record, chain_hash
 from domain.issues.operations import LIST_ISSUES, ListIssues
+from domain.repos.model import REPOS
 from projections.issues.tables import ISSUES
 from projections.rebuild import rebuild
 from store import broker, log
 from store.checkpoints import Checkpoint
+from store.folds import Folds
 from store.follower import chained
 from tests.support.people import Organisation, race
 from tests.support.server import eventually
@@ -137,3 +140,22 @@ def test_a_list_is_fresh_though_a_crash_undoes_the_projection_under_it(spare_ser
     assert [issue.title for issue in spare_server.with_core(list_across_a_crash).items] == [
         "Projected, then lost"
     ]
+
+
+def test_readers_who_arrive_together_fold_a_stream_once(org):
+    for number in range(20):
+        org.admin.post("/projects/DX/repos", name=f"repo{number}")
+    head, statements = org.head, []
+
+    async def load_together(core):
+        class Counting:
+            def rows(self, *arguments):
+                statements.append(arguments)
+                return core.stores.database.rows(*arguments)
+
+        load = partial(Folds().load, Counting(), org.id, REPOS, REPOS.stream())
+        return await asyncio.gather(*(load(head - behind) for behind in reversed(range(20))))
+
+    folds = org.server.with_core(load_together)
+    assert [len(list(fold.state)) for fold in folds] == [20] * 20
+    assert len(statements) == 2
