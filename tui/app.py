@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.message import Message
+from textual.reactive import var
 from textual.screen import Screen
 from textual.widgets import Footer, Static, TabbedContent, TabPane
 
@@ -36,12 +37,13 @@ class Dashboard(App[None]):
         *(Binding(str(at), f"show('{name}')", show=False) for at, name in enumerate(_TABS, 1)),
         Binding("q", "quit", "Quit"),
     ]
+    # Why what is shown may be out of date. Each screen says it.
+    trouble = var("Connecting…")
 
     def __init__(self, edge: Edge, me: User) -> None:
         super().__init__()
         self._edge, self._me = edge, me
         self._news: set[str] = set()
-        self._trouble = "connecting"
 
     def compose(self) -> ComposeResult:
         with TabbedContent():
@@ -75,14 +77,14 @@ class Dashboard(App[None]):
         self._pane().enter()
 
     def on_heard(self, heard: Heard) -> None:
-        if self._trouble and not heard.trouble:
-            # What was fetched before the stream was open may be behind, or may have failed.
+        if self.trouble != heard.trouble:
+            # What was fetched without the stream may be behind, have failed, or now be refused.
             self._news.add("*")
         self._news.add(heard.topic.partition(":")[0])
-        self._trouble = heard.trouble
-        link = plain(heard.trouble, "yellow") if heard.trouble else plain("live", "green")
+        self.trouble = heard.trouble
         who = f"{self._me.name} in {self._me.organisation}"
-        self._home.query_one("#status", Static).update(facts(who, self._edge.client.edge, link))
+        live = facts(who, self._edge.client.edge, plain("live", "green"))
+        self._home.query_one("#status", Static).update(plain(heard.trouble, "yellow") or live)
 
     def _redraw(self) -> None:
         details = [screen for screen in self.screen_stack if isinstance(screen, Detail)]

@@ -1,18 +1,19 @@
 """What each tab holds: a list, or the installation's health."""
 
+import asyncio
 import time
 from collections import deque
 from typing import ClassVar
 
 from rich.text import Text
-from textual import work
+from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.widgets import DataTable, Sparkline, Static
 
 from client.api import ApiError, Client
-from domain.health.operations import SHOW_HEALTH
+from domain.health.operations import SHOW_HEALTH, Health
 from domain.inbox.operations import READ_ITEM
 from tui.details.opening import screen_for
 from tui.edge import Edge
@@ -21,6 +22,7 @@ from tui.text import facts, heading, plain, state
 
 HEALTH_SECONDS = 2
 HEALTH_SAMPLES = 60
+HEALTH_PATIENCE_SECONDS = 4
 
 
 class _Table(DataTable[Text]):
@@ -29,6 +31,13 @@ class _Table(DataTable[Text]):
         Binding("j", "cursor_down", show=False),
         Binding("k", "cursor_up", show=False),
     ]
+
+    def on_click(self, click: events.Click) -> None:
+        # Textual opens only the very cell that the cursor is on. Here any click on a row does.
+        if (row := click.style.meta.get("row", -1)) >= 0:
+            click.prevent_default()
+            self.move_cursor(row=row)
+            self.action_select_cursor()
 
 
 class Listing(Vertical):
@@ -81,7 +90,8 @@ class Listing(Vertical):
         table.move_cursor(row=next((at for at, row in enumerate(rows) if row.id == chosen), 0))
 
     def on_data_table_row_selected(self, selected: DataTable.RowSelected) -> None:
-        if selected.cursor_row >= len(self._rows):
+        # The second click of a double one finds the object open already.
+        if selected.cursor_row >= len(self._rows) or not self.screen.is_active:
             return
         row = self._rows[selected.cursor_row]
         if self._section.name == "Inbox":
@@ -120,23 +130,34 @@ class HealthPane(Vertical):
     def on_hide(self) -> None:
         self._timer.pause()
 
-    @work(exclusive=True)
-    async def reload(self) -> None:
+    def reload(self) -> None:
+        # Cancelling a slow look for the next would leave the last good news up during an outage.
+        if not any(worker.node is self and not worker.is_finished for worker in self.workers):
+            self._look()
+
+    @work
+    async def _look(self) -> None:
+        lines: list[Text] = []
         try:
-            parts, health = await self._edge.using(Client.parts), await self._edge.call(SHOW_HEALTH)
+            async with asyncio.timeout(HEALTH_PATIENCE_SECONDS):
+                parts = await self._edge.using(Client.parts)
+                lines += [plain("Parts", "bold")]
+                lines += [facts(state(status), name) for name, status in parts.items()]
+                lines += self._figures(await self._edge.call(SHOW_HEALTH))
         except ApiError as error:
-            self.query_one(Static).update(plain(error, "red"))
-            return
+            lines.append(plain(error, "red"))
+        except TimeoutError:
+            lines.append(plain(f"No answer in {HEALTH_PATIENCE_SECONDS} seconds", "red"))
+        self.query_one(Static).update(Text("\n").join(lines))
+        self.query_one(Sparkline).data = list(self._rates)
+
+    def _figures(self, health: Health) -> list[Text]:
         now = time.monotonic()
         if self._last:
             self._rates.append((health.position - self._last[1]) / (now - self._last[0]))
         self._last = now, health.position
-        lines = [
-            plain("Parts", "bold"),
-            *(facts(state(status), name) for name, status in parts.items()),
+        return [
             heading("Events behind"),
             facts(*(f"{name} {lag:,}" for name, lag in health.lags.items())),
             heading(f"{self._rates[-1]:,.1f} events a second, {health.position:,} in all"),
         ]
-        self.query_one(Static).update(Text("\n").join(lines))
-        self.query_one(Sparkline).data = list(self._rates)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from rich.text import Text
 
 from client.terminal import inert
-from domain.ci.logs import GROUP_END, GROUP_START
+from domain.ci.logs import without_escapes
 
 _COLOUR_CODES = re.compile(r"(\x1b\[[0-9;]{0,40}m)")
 _SPANS = (("d", 86_400), ("h", 3600), ("m", 60))
@@ -74,8 +74,11 @@ def diff(patch: str) -> list[Text]:
 
 
 def log(output: str) -> Text:
-    """Its colours are kept, and no other code."""
-    pieces = _COLOUR_CODES.split(output.replace(GROUP_START, "").replace(GROUP_END, ""))
+    """Its colours are kept, and no other code. Of a line that was rewritten, the last stays."""
+    rows = (row.rstrip("\r").rpartition("\r")[2] for row in output.split("\n"))
+    pieces = _COLOUR_CODES.split("\n".join(rows))
     return Text.from_ansi(
-        "".join(piece if at % 2 else inert(piece) for at, piece in enumerate(pieces))
+        "".join(
+            piece if at % 2 else inert(without_escapes(piece)) for at, piece in enumerate(pieces)
+        )
     )

@@ -3,7 +3,10 @@ import os
 import subprocess
 import time
 
-from client.api import Client
+import pytest
+
+from client.api import ApiError, Client
+from domain.issues.comment_operations import ADD_COMMENT
 from domain.people.operations import WHO_AM_I, WhoAmI
 from tests.support.agents import Agent
 from tests.support.chat import make_room, say
@@ -11,14 +14,14 @@ from tests.support.ci import Probe, simple
 from tests.support.programs import conda_programs
 from tests.support.pulls import Team
 from tests.support.server import MYELIN, eventually, run_async
-from tui.app import Dashboard
+from tui.app import Dashboard, Heard
 from tui.edge import Edge
 
 HOSTILE = "[bold red]Loud[/] [@click=app.quit]x[/] \x1b]0;title\x07\x1b[2J"
 
 
 def drive(person, journey):
-    """Calls `await journey(press, see)` on a dashboard of 80 by 24."""
+    """Calls `await journey(pilot, see)` on a dashboard of 80 by 24."""
     client = Client(person.server.url, person.token)
 
     async def run():
@@ -33,7 +36,7 @@ def drive(person, journey):
                 await pilot.pause()
                 return shown
 
-            await journey(pilot.press, see)
+            await journey(pilot, see)
 
     run_async(run())
 
@@ -50,15 +53,18 @@ def test_a_mention_appears_unprompted_and_each_kind_of_work_can_be_done(org, adm
     job = probe.claim()
     gate = Agent(bo, "git.merge").run().ask("git.merge", repo="app", number=pull.number)
 
-    async def journey(press, see):
+    async def journey(pilot, see):
+        press = pilot.press
         await see("live")
         bo.post("/issues/DX-1/comments", body=f"@admin {HOSTILE}")
         await see("DX-1 [b]Login[/b] fails")
         await press("2")
         await see("Todo")
-        await press("enter")
+        await pilot.click(offset=(20, 3))
         assert "\x1b" not in await see("[bold red]Loud[/] [@click=app.quit]x[/] \\u001b]0;title")
-        await press("c", *"ok", "ctrl+s")
+        await press("c", "o", "escape")
+        await see("esc Back")
+        await press("c", "k", "ctrl+s")
         await see(" ok    ")
         await see("esc Back")
         await press("a", "enter")
@@ -67,8 +73,8 @@ def test_a_mention_appears_unprompted_and_each_kind_of_work_can_be_done(org, adm
         await press("4")
         await see("running")
         await press("enter")
-        job.say("\x1b[32mcompiling\x1b[0m\n")
-        await see("compiling")
+        job.say("10%\r\x1b[K\x1b[32mcompiling\x1b[0m\r\n")
+        assert "10%" not in await see(" compiling  ")
         job.finish()
         await see("succeeded")
 
@@ -102,6 +108,48 @@ def test_a_mention_appears_unprompted_and_each_kind_of_work_can_be_done(org, adm
     assert admin.get("/issues/DX-1")["comments"][-1]["body"] == "ok"
     assert admin.get("/chat/rooms/general/messages")["items"][0]["reply_count"] == 1
     assert (admin.get(f"/gates/{gate}")["status"], pull.view()["state"]) == ("done", "merged")
+
+
+def test_trouble_is_shown_and_no_old_good_news(admin, monkeypatch):
+    admin.post("/projects/DX/issues", title="Login fails")
+
+    def hang(client):
+        time.sleep(1)
+
+    async def journey(pilot, see):
+        await pilot.press("8")
+        await see("up · database")
+        monkeypatch.setattr("tui.panes.HEALTH_PATIENCE_SECONDS", 0.1)
+        monkeypatch.setattr(Client, "parts", hang)
+        await pilot.press("8")
+        assert "up ·" not in await see("No answer")
+        await pilot.press("2")
+        await see("Todo")
+        await pilot.press("enter")
+        await see("assigned to nobody")
+        pilot.app.post_message(Heard(trouble="Not live"))
+        await see("Not live")
+
+    drive(admin, journey)
+
+
+def test_a_change_sent_again_after_a_lost_answer_happens_once(admin, monkeypatch):
+    admin.post("/projects/DX/issues", title="Login fails")
+    edge, call = Edge(Client(admin.server.url, admin.token), None), Client.call
+
+    def comment():
+        run_async(edge.call(ADD_COMMENT, key="DX-1", body="ok"))
+        return len(admin.get("/issues/DX-1")["comments"])
+
+    def lose_the_answer(*arguments):
+        call(*arguments)
+        raise ApiError(0, "unreachable", "Gone")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Client, "call", lose_the_answer)
+        with pytest.raises(ApiError):
+            comment()
+    assert (comment(), comment()) == (1, 2)
 
 
 def test_in_a_real_terminal_a_mention_appears_and_a_gate_is_approved(org, admin, tmp_path):

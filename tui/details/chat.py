@@ -3,7 +3,7 @@ from typing import ClassVar
 
 from rich.text import Text
 from textual.binding import BindingType
-from textual.widgets import Input, TextArea
+from textual.widgets import Input
 
 from domain.chat.message_operations import POST, READ_MESSAGES, READ_THREAD, REPLY, VIEW_MESSAGE
 from domain.chat.room_operations import MARK_READ, VIEW_ROOM
@@ -51,7 +51,7 @@ class RoomDetail(Detail):
             "Message",
             "Send",
             lambda text: self.edge.call(POST, room=self.about, body=text),
-            TextArea(),
+            self.draft(),
         )
 
     def action_thread(self) -> None:
@@ -87,5 +87,5 @@ class ThreadDetail(Detail):
             "Reply",
             "Send",
             lambda text: self.edge.call(REPLY, message=self.about, body=text),
-            TextArea(),
+            self.draft(),
         )

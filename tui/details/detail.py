@@ -9,13 +9,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.screen import Screen
-from textual.widgets import Footer, Input, Static, TextArea
+from textual.widgets import Footer, Input, Static
 
 from client.api import ApiError
 from domain.errors import Refusal
-from tui.dialogs import Ask
+from tui.dialogs import Ask, Draft
 from tui.edge import Edge
-from tui.text import line, plain
+from tui.text import plain
 
 
 class Detail(Screen[None]):
@@ -33,16 +33,26 @@ class Detail(Screen[None]):
         """The name is the last part of the object's ref."""
         super().__init__()
         self.edge, self.about = edge, name
+        # Held, since an answer may come as the screen closes, when a query would not find them.
+        self._heading = Static(plain(name), id="heading")
+        self._body = Static(plain("Loading…", "dim"), id="body")
+        self._trouble = Static(id="trouble")
 
     def compose(self) -> ComposeResult:
-        yield Static(line(self.about), id="heading")
+        yield self._heading
         with VerticalScroll():
-            yield Static(plain("Loading…", "dim"), id="body")
+            yield self._body
+        yield self._trouble
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
         self.query_one(VerticalScroll).anchor(self.follows_end)
+        self.watch(self.app, "trouble", self._show_trouble)
         self.reload()
+
+    def _show_trouble(self, trouble: str) -> None:
+        self._trouble.update(plain(trouble, "yellow"))
+        self._trouble.display = bool(trouble)
 
     async def draw(self) -> tuple[str, Iterable[Text]]:
         """Its heading, and its paragraphs."""
@@ -57,8 +67,8 @@ class Detail(Screen[None]):
                 return
             # What may no longer be seen does not stay on the screen.
             title, parts = self.about, [plain(refusal, "red")]
-        self.query_one("#heading", Static).update(line(title))
-        self.query_one("#body", Static).update(Text("\n").join(parts))
+        self._heading.update(plain(title))
+        self._body.update(Text("\n").join(parts))
         self.refresh_bindings()
 
     def ask(
@@ -66,9 +76,12 @@ class Detail(Screen[None]):
         question: str,
         verb: str,
         act: Callable[[str], Awaitable[object]],
-        field: Input | TextArea | None = None,
+        field: Input | Draft | None = None,
     ) -> None:
         self.app.push_screen(Ask(question, verb, act, field), self._after_asking)
+
+    def draft(self, purpose: str = "") -> Draft:
+        return Draft(self.edge.drafts, f"{type(self).__name__} {self.about} {purpose}")
 
     def _after_asking(self, _: bool | None) -> None:
         self.reload()

@@ -3,7 +3,7 @@ from typing import ClassVar
 
 from rich.text import Text
 from textual.binding import BindingType
-from textual.widgets import Input, TextArea
+from textual.widgets import Input
 
 from domain.issues.comment_operations import ADD_COMMENT
 from domain.issues.operations import ASSIGN_ISSUE, CLOSE_ISSUE, REOPEN_ISSUE, VIEW_ISSUE
@@ -36,7 +36,7 @@ class IssueDetail(Detail):
             f"Comment on {self.about}",
             "Comment",
             lambda text: self.edge.call(ADD_COMMENT, key=self.about, body=text),
-            TextArea(),
+            self.draft(),
         )
 
     def action_assign(self) -> None:

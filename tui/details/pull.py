@@ -3,7 +3,6 @@ from typing import Any, ClassVar
 
 from rich.text import Text
 from textual.binding import BindingType
-from textual.widgets import TextArea
 
 from domain.operations import Operation
 from domain.pulls.merge_operations import MERGE_PULL
@@ -30,6 +29,7 @@ class PullDetail(Detail):
     # The commit that was on the screen. A review or a merge is of this one, or is refused.
     _commit: str | None = None
     _is_behind = False
+    _is_open = False
     _shows_diff = False
 
     async def _call(self, operation: Operation[Any, Any, Any], **fields: object) -> Any:
@@ -40,6 +40,7 @@ class PullDetail(Detail):
         pull: PullRequestInFull = await self._call(VIEW_PULL)
         self._commit = self._commit or pull.head_commit
         self._is_behind = self._commit != pull.head_commit
+        self._is_open = pull.state == "open"
         parts = [
             facts(state(pull.state), pull.author, f"{pull.head} → {pull.base}", self._commit[:10])
         ]
@@ -58,7 +59,7 @@ class PullDetail(Detail):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "take_newest":
             return self._is_behind
-        return self._commit is not None or action not in ("review", "merge")
+        return (self._is_open and self._commit is not None) or action not in ("review", "merge")
 
     def action_toggle_diff(self) -> None:
         self._shows_diff = not self._shows_diff
@@ -73,7 +74,7 @@ class PullDetail(Detail):
             f"Comment on {self.about}",
             "Comment",
             lambda text: self._call(ADD_COMMENT, body=text),
-            TextArea(),
+            self.draft(),
         )
 
     def action_review(self, verdict: str) -> None:
@@ -82,7 +83,7 @@ class PullDetail(Detail):
             f"{verb}: {self.about}",
             verb,
             lambda text: self._call(SUBMIT_REVIEW, verdict=verdict, body=text, commit=commit),
-            TextArea(),
+            self.draft(verdict),
         )
 
     def action_merge(self) -> None:

@@ -23,6 +23,7 @@ class RunDetail(Detail):
     follows_end = True
     _chosen: int | None = None
     _is_live = False
+    _has_ended = False
 
     def on_mount(self) -> None:
         # The stream tells of a log's growth only to those who name the run.
@@ -50,7 +51,8 @@ class RunDetail(Detail):
         for each in run.jobs:
             name = plain(each.name, "bold underline" if each is job else "")
             parts.append(facts(state(each.status), name, each.reason))
-        self._is_live = run.finished_at is None
+        self._has_ended = run.finished_at is not None
+        self._is_live = not self._has_ended
         return f"{run.repo} run {run.number}: {run.workflow}", parts
 
     async def _tail(self, job: CiJob) -> Text:
@@ -59,6 +61,9 @@ class RunDetail(Detail):
         start = max(size - TAIL_BYTES, 0)
         text = (await self.edge.call(READ_LOG, **named, offset=start, limit=2 * TAIL_BYTES)).text
         return log(text.partition("\n")[2] if start else text)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != ("cancel" if self._has_ended else "rerun")
 
     def action_next_job(self) -> None:
         self._chosen = (self._chosen or 0) + 1
