@@ -1,10 +1,8 @@
 """Prints responses. Users' text is shown as text: nothing in it can steer the terminal."""
 
-import re
 import sys
-import unicodedata
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from importlib import import_module
 from typing import Any
@@ -13,6 +11,7 @@ import msgspec
 
 from cli.index import load_index
 from cli.layout import Layout, full_name
+from cli.tables import print_table
 from client.terminal import inert
 from domain.discovery import declared_in
 from domain.operations import Command, Operation, Page
@@ -70,21 +69,6 @@ def print_output(operation: Operation[Any, Any, Any], output: Any, done: str | N
         _print_details(output)
 
 
-def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Aligned under headings on a terminal; in a pipe, tab-separated rows alone."""
-    rows = [[re.sub(r"[\t\n]", " ", inert(cell)) for cell in row] for row in rows]
-    if not sys.stdout.isatty():
-        sys.stdout.writelines("\t".join(row) + "\n" for row in rows)
-        return
-    rows.insert(0, [heading.replace("_", " ").upper() for heading in headings])
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        padded = (
-            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
-        )
-        print("  ".join(padded).rstrip())
-
-
 def _print_page(page: Page[Any]) -> None:
     if not page.items:
         print("Nothing to list", file=sys.stderr)
@@ -121,8 +105,3 @@ def _text(value: object) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(_text, value))
     return "-" if value is None else str(value)
-
-
-def _width(text: str) -> int:
-    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
-    return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))

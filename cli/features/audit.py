@@ -11,7 +11,8 @@ import msgspec
 
 from cli.connection import connect
 from cli.layout import Group, Layout
-from cli.output import ProgressLine, details, print_json, print_result, print_table
+from cli.output import ProgressLine, details, print_json, print_result
+from cli.tables import print_table
 from cli.verbs import Verbs
 from client.terminal import inert
 from domain.audit.chain import SignedCheckpoint, Verdict

@@ -30,9 +30,7 @@ CI_VERBS = Group("ci", "Run workflows, and read their results")
 SECRET_VERBS = Group("ci secret", "Keep secrets for workflows")
 RUNNER_VERBS = Group("ci runner", "Add and remove the machines that run jobs")
 
-RUN = Layout(
-    CiRun, ("id", "status", "repo", "workflow", "branch", "event", "title", "created_at"), "{id}"
-)
+RUN = Layout(CiRun, ("run", "status", "title", "workflow", "branch", "event", "created_at"), "{id}")
 WORKFLOW = Layout(WorkflowView, ("file", "name", "verdict", "events"), "")
 SECRET = Layout(Secret, ("name", "scope", "updated_by", "updated_at"), "Set {name} for the {scope}")
 RUNNER = Layout(CiRunner, ("name", "labels", "created_at"), "Removed {name}")

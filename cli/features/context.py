@@ -15,7 +15,8 @@ from cli.connection import (
 )
 from cli.derived import add_verb, send, show
 from cli.layout import Group
-from cli.output import details, print_json, print_result, print_table
+from cli.output import details, print_json, print_result
+from cli.tables import print_table
 from cli.verbs import Verbs
 from client.profiles import Config, Profile, editing_config, read_config
 from domain.errors import Invalid

@@ -9,7 +9,8 @@ import msgspec
 from cli.connection import active_project, connect
 from cli.derived import AnyOperation, add_verb, add_worded_verbs, send
 from cli.layout import Group, Layout
-from cli.output import details, print_json, print_output, print_table
+from cli.output import details, print_json, print_output
+from cli.tables import print_table
 from cli.verbs import Verbs
 from client.api import Client
 from client.terminal import inert

@@ -11,7 +11,8 @@ import msgspec
 
 from cli.layout import Group
 from cli.operator import add_operator_verb
-from cli.output import print_json, print_table
+from cli.output import print_json
+from cli.tables import print_table
 from cli.verbs import Verbs
 from client.terminal import inert
 

@@ -5,7 +5,7 @@ import msgspec
 
 from cli.connection import connect
 from cli.derived import add_verb, show
-from cli.output import print_table
+from cli.tables import print_table
 from cli.verbs import Verbs
 from client.terminal import inert
 from domain.inputs import parse_input

@@ -39,6 +39,11 @@ class CiRun(Struct, kw_only=True):
     started_at: datetime | None
     finished_at: datetime | None
 
+    @property
+    def run(self) -> str:
+        """As people type it."""
+        return f"{self.repo}:{self.number}"
+
 
 class CiJob(Struct, kw_only=True):
     # None until the jobs that it needs have ended.
