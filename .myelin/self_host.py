@@ -29,11 +29,15 @@ def exists(*arguments: str) -> bool:
     return done.returncode == 0
 
 
-def gaps() -> Iterator[dict[str, object]]:
+def gaps(docs_url: str) -> Iterator[dict[str, object]]:
     for section in GAPS.read_text().split("\n## ")[1:]:
         heading, _, lines = section.partition("\n")
         for title, body in re.findall(r"^- \*\*(.+?)\.\*\* (.+)$", lines, re.MULTILINE):
-            yield {"source_id": title, "title": title, "body": body, "labels": [heading]}
+            # A link into the docs must also work from an issue. Anchors there start with `doc-`.
+            linked = re.sub(r"\]\((?=[\w-]+\.md)", f"]({docs_url}/", body).replace(
+                ".md#", ".md#doc-"
+            )
+            yield {"source_id": title, "title": title, "body": linked, "labels": [heading]}
 
 
 def push(clone_url: str) -> None:
@@ -56,7 +60,8 @@ def main() -> None:
         myelin("repo", "create", REPO)
     repo = json.loads(myelin("repo", "view", REPO, "--json"))
     push(repo["clone_url"])
-    records = json.dumps({"records": list(gaps())})
+    me, docs_url = json.loads(myelin("api", "me"))["name"], f"{repo['web_url']}/-/files/main/docs"
+    records = json.dumps({"records": [gap | {"author": me} for gap in gaps(docs_url)]})
     print(myelin("issue", "import", "--job", "known-gaps", "--input", "-", "--run", stdin=records))
     print(f"The code is at {repo['web_url']}")
 

@@ -23,4 +23,8 @@ def test_one_command_loads_the_code_and_the_known_gaps_and_can_be_repeated(admin
     filed = load(gaps)
     assert len(filed) == gaps.count("\n- ")
     assert filed["Fork a repository"]["labels"] == ["Pull requests"]
-    assert load(f"{gaps}- **Fly.** It walks.\n").keys() - filed.keys() == {"Fly"}
+    assert filed["Fork a repository"]["author"] == "admin"
+    more = load(f"{gaps}- **Fly.** It [walks](known-gaps.md#git).\n")
+    assert more.keys() - filed.keys() == {"Fly"}
+    body = admin.get(f"/issues/{more['Fly']['key']}")["body"]
+    assert body.endswith("/repos/myelin/-/files/main/docs/known-gaps.md#doc-git).")
