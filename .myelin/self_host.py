@@ -34,9 +34,8 @@ def gaps(docs_url: str) -> Iterator[dict[str, object]]:
         heading, _, lines = section.partition("\n")
         for title, body in re.findall(r"^- \*\*(.+?)\.\*\* (.+)$", lines, re.MULTILINE):
             # A link into the docs must also work from an issue. Anchors there start with `doc-`.
-            linked = re.sub(r"\]\((?=[\w-]+\.md)", f"]({docs_url}/", body).replace(
-                ".md#", ".md#doc-"
-            )
+            linked = re.sub(r"\]\((?=[\w-]+\.md)", f"]({docs_url}/", body)
+            linked = linked.replace(".md#", ".md#doc-")
             yield {"source_id": title, "title": title, "body": linked, "labels": [heading]}
 
 

@@ -57,7 +57,8 @@ _BY_MESSAGE = {
         "myelin project member add NAME --role {match[1]}"
     ),
     r"You need the owner role": "`myelin user list` shows who the owners are.",
-    r"The (name|prefix) .* is taken": "Choose another. What has it may be hidden from you.",
+    r"The prefix .* is taken": "Choose another with --prefix. What has it may be hidden from you.",
+    r"The name .* is taken": "Choose another. What has it may be hidden from you.",
     r".* is archived, and so read-only": "A maintainer can undo that: myelin repo unarchive {repo}",
     r"#\d+ cannot be merged yet": "To merge it once nothing is in the way, add --when-ready.",
     r"#\d+ is closed": "To open it again: myelin repo pr reopen {repo} {number}",

@@ -9,7 +9,9 @@ _NAME_WIDTH = 14
 
 def add_verbs(verbs: Verbs) -> None:
     parser = verbs.add_client("demo", "Make a small project to look around in", _fill)
-    parser.add_argument("--prefix", default="DEMO", type=str.upper, help="(default: DEMO)")
+    parser.add_argument(
+        "--prefix", default="DEMO", type=str.upper, help="The new project's prefix (default: DEMO)"
+    )
 
 
 def _fill(arguments: Namespace) -> None:
