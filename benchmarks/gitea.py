@@ -9,14 +9,12 @@ from functools import partial
 from pathlib import Path
 
 import httpx
-from psycopg.conninfo import conninfo_to_dict
 
 from benchmarks.forges import REPOSITORIES, Colleague, Forge, bearing, cookies_of
-from deploy.embedded.postgres import start_postgres
-from deploy.embedded.programs import conda_programs, core_programs
+from deploy.embedded.programs import conda_programs
 from deploy.embedded.services import free_port
-from deploy.supervisor import Supervisor
 from tests.support.git import git_environment
+from tests.support.members import running_postgres
 from tests.support.server import eventually
 
 GITEA = "gitea ==1.25.5"
@@ -50,13 +48,12 @@ DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 60000
 """
-# Gitea passes what follows the `?` to its driver, which knows abstract sockets. By default it keeps
-# two idle connections, and opens more than the server allows.
+# By default it keeps two idle connections, and opens more than the server allows.
 _POSTGRES = """\
 DB_TYPE = postgres
-HOST = /
-NAME = {dbname}?host={host}
-USER = {user}
+HOST = 127.0.0.1:{port}
+NAME = postgres
+USER = postgres
 PASSWD = {password}
 MAX_IDLE_CONNS = 80
 MAX_OPEN_CONNS = 80
@@ -90,10 +87,9 @@ def on_sqlite(directory: Path) -> Iterator[Forge]:
 @contextmanager
 def on_postgres(directory: Path) -> Iterator[Forge]:
     """The same PostgreSQL as Myelin's, with the same settings."""
-    (directory / "run").mkdir()
-    with Supervisor(directory) as supervisor:
-        address = conninfo_to_dict(start_postgres(supervisor, core_programs(), directory).owner)
-        with _serving(directory, "Gitea on PostgreSQL", _POSTGRES.format(**address)) as forge:
+    with running_postgres(directory / "postgres") as (_, port, password):
+        database = _POSTGRES.format(port=port, password=password)
+        with _serving(directory, "Gitea on PostgreSQL", database) as forge:
             yield forge
 
 

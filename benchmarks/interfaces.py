@@ -86,7 +86,8 @@ def cli_reads(org: Furnished) -> Times:
 
     timed = {}
     for name in QUERIES:
-        if (operation := ROUTED[name]).cli:
+        # A download would write into the working directory.
+        if (operation := ROUTED[name]).cli and not operation.cli.endswith("download"):
             fields = org.sample(name)
             words = operation.cli.split()
             words += [str(fields.pop(each)) for each in operation.positionals if each in fields]

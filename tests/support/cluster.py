@@ -11,78 +11,30 @@ TCP, three JetStream nodes, Valkey and S3.
 
 import base64
 import json
-import os
 import secrets
-import signal
-import subprocess
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from copy import copy
 
 import httpx
 import nats.errors
-import psutil
 import psycopg
 
-from deploy.embedded import postgres, programs
+from deploy.embedded import programs
 from deploy.embedded.services import free_port
-from deploy.supervisor import die_with_parent
 from store import broker, duties
 from store.settings import read_settings
 from tests.support.front import front
+from tests.support.members import Member, running_postgres
 from tests.support.people import Person
 from tests.support.programs import core_programs, off_the_main_thread
-from tests.support.server import MYELIN, Server, eventually, run_async
+from tests.support.server import MYELIN, Server, run_async
 from tests.support.services import running_s3
 
 EDGES = ("edge-1", "edge-2")
 PROJECTORS = ("projector-1", "projector-2")
 RUNNERS = ("runner-1", "runner-2")
 NATS_NODES = ("nats-1", "nats-2", "nats-3")
-
-
-class Member:
-    """One process. It dies with the thread that started it."""
-
-    def __init__(self, directory, command, environment, stop_signal=signal.SIGTERM, **options):
-        self.directory, self.log = directory, directory / "output.log"
-        self.command, self.environment = command, environment
-        self._stop_signal, self._options = stop_signal, options
-        self.process = None
-        directory.mkdir(parents=True, exist_ok=True)
-
-    @property
-    def is_running(self):
-        return self.process is not None and self.process.poll() is None
-
-    def start(self):
-        with self.log.open("ab") as log:
-            self.process = psutil.Popen(
-                self.command,
-                env=self.environment,
-                cwd="/",
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                # As under `myelin up`, so that Ctrl-C lets them be stopped in order.
-                start_new_session=True,
-                preexec_fn=lambda: die_with_parent(signal.SIGKILL),
-                **self._options,
-            )
-
-    def kill(self):
-        """With its children, as when its machine loses power."""
-        for process in (self.process, *self.process.children(recursive=True)):
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        self.process.wait()
-
-    def stop(self):
-        """Gives the exit code."""
-        if self.is_running:
-            self.process.resume()
-            self.process.send_signal(self._stop_signal)
-        return self.process and self.process.wait(60)
 
 
 class _Processes(list):
@@ -265,27 +217,9 @@ class Cluster(Server):
         return ",".join(f"nats://127.0.0.1:{port}" for port, _ in ports.values())
 
     def _start_postgres(self):
-        home, port, password = self.data / "postgres" / "cluster", free_port(), secrets.token_hex()
-        home.parent.mkdir()
-        postgres._initialise(core_programs(), home, password)
-        user = postgres.UNPRIVILEGED_ID if os.geteuid() == 0 else None
-        if user:
-            postgres._give_away(home, user)
-        descriptor = os.open(home, os.O_DIRECTORY)
-        self._running.callback(os.close, descriptor)
-        settings = postgres._SERVER_SETTINGS | {
-            "listen_addresses": "127.0.0.1",
-            "port": port,
-            "unix_socket_directories": "",
-            "max_connections": 150,
-        }
-        command = [core_programs() / "postgres", "-D", f"/proc/self/fd/{descriptor}"]
-        command += [f"--{name}={value}" for name, value in settings.items()]
-        as_user = {"user": user, "group": user, "pass_fds": [descriptor]}
-        self._add("postgres", command, {}, stop_signal=signal.SIGINT, **as_user)
-
+        running = running_postgres(self.data / "postgres")
+        self.members["postgres"], port, password = self._running.enter_context(running)
         self._postgres = f"{password}@127.0.0.1:{port}"
-        eventually(lambda: postgres._accepts(self._url_for("postgres", "postgres")))
         with psycopg.connect(self._url_for("postgres", "postgres"), autocommit=True) as connection:
             for role in ("myelin_owner", "myelin"):
                 connection.execute(f"CREATE ROLE {role} LOGIN PASSWORD '{password}'")
