@@ -19,6 +19,7 @@ READS, WRITES, PROCESSES = 20, 3, 3
 QUERIES = [name for name, operation in ROUTED.items() if isinstance(operation, Query)]
 # These end the owner's agents and erase the owner's messages.
 _LAST = ("privacy.erase", "privacy.erase_agent_data")
+_BULK = re.compile("/-/archive/|/export")
 
 
 class Time(NamedTuple):
@@ -111,7 +112,7 @@ def pages(org: Furnished) -> Times:
         if page.is_success and "text/html" in page.headers["content-type"]:
             timed[shape] = Time(first, _repeated(partial(http.get, page.url)).usual)
             links = re.findall(rf'href="({home}/[^"#]*)', page.text)
-            waiting += [link for link in map(html.unescape, links) if "/-/archive/" not in link]
+            waiting += [link for link in map(html.unescape, links) if not _BULK.search(link)]
     return timed
 
 

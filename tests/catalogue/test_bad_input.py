@@ -13,27 +13,30 @@ from domain.operations import Command
 from tests.catalogue.furnished import ROUTED
 
 EXAMPLES = int(os.environ.get("TEST_EXAMPLES", 0))
-# It would retire the agents that the other samples need.
-SPARED = "privacy.erase_agent_data"
+# They can end their caller's agents or account, so each case has a caller of its own.
+SPARED = ("privacy.erase", "privacy.erase_agent_data")
 
 
 class Grounding:
     """Mixes a valid sample into each generated case, which would otherwise stop at a 404."""
 
-    def __init__(self, furnished):
+    def __init__(self, org, furnished):
         self._furnished = furnished
         self._random = random.Random(1)
         self._samples = {name: furnished.sample(name) for name in ROUTED}
-        self._bystander = furnished.colleague
-        # No generated address is ever connected to, no generated command run, and no poll held.
-        self._pinned = {"url": furnished.url, "command": "true", "seconds": 1}
+        self._org = org
+        # No generated address is ever connected to, and no generated command run.
+        self._pinned = {"url": furnished.url, "command": "true"}
         self.statuses = Counter()
         self.faults = []
 
     def before_call(self, context, case, kwargs):
         name = _name_of(case)
         sample = dict(self._samples[name])
-        caller = self._bystander if name == SPARED else self._furnished.caller_of(name)
+        if name in SPARED:
+            caller = self._org.add(self._furnished.unique("bystander"))
+        else:
+            caller = self._furnished.caller_of(name)
         case.headers["Authorization"] = f"Bearer {caller.token}"
         for field in case.path_parameters:
             if field in sample and self._random.random() < 0.9:
@@ -42,6 +45,8 @@ class Grounding:
         fields = case.query if case.method.upper() == "GET" else case.body
         if isinstance(fields, dict):
             self._mix(fields, sample)
+        if name in ("runner.wait", "runner.watch"):
+            case.query["seconds"] = 0
 
     def _mix(self, fields, sample):
         for field in [*sample, *fields]:
@@ -72,7 +77,7 @@ def _name_of(case):
 
 @pytest.mark.skipif(not EXAMPLES, reason="set TEST_EXAMPLES to the cases for each operation")
 @pytest.mark.timeout(7200)
-def test_no_input_is_answered_with_a_server_error(furnished):
+def test_no_input_is_answered_with_a_server_error(org, furnished):
     import schemathesis
     from schemathesis.engine import events, from_schema
 
@@ -88,7 +93,7 @@ def test_no_input_is_answered_with_a_server_error(furnished):
     )
     address = f"{furnished.owner.server.url}/api/v1/openapi.json"
     schema = schemathesis.openapi.from_url(address, config=config)
-    grounding = Grounding(furnished)
+    grounding = Grounding(org, furnished)
     # It marks each hook with an attribute, which a bound method cannot take.
     schemathesis.hook("before_call")(partial(grounding.before_call))
     schemathesis.hook("after_call")(partial(grounding.after_call))
@@ -98,4 +103,4 @@ def test_no_input_is_answered_with_a_server_error(furnished):
     print(grounding.statuses)
     assert not grounding.faults, "\n".join(grounding.faults)
     assert not errors, "\n".join(f"{error.label}: {error.value!r}"[:300] for error in errors)
-    assert grounding.statuses.total() >= len(ROUTED)
+    assert grounding.statuses[200] > grounding.statuses[401], "most cases must get past signing in"

@@ -32,6 +32,7 @@ def test_the_first_start_prints_a_link_and_sigterm_stops_everything(own_server):
     assert [process for process in processes if not is_gone(process)] == []
 
 
+@pytest.mark.skipif(USES_CLUSTER, reason="no `myelin up` holds the cluster's directories")
 def test_a_second_up_and_a_taken_port_each_get_one_line(server, tmp_path):
     second = server.myelin("up", "--port", "0")
     assert (second.returncode, second.stderr.count("\n")) == (1, 1)
