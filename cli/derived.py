@@ -13,7 +13,7 @@ from cli.connection import Connection, active_project, connect
 from cli.files import read_text
 from cli.inference import fill_in
 from cli.options import add_fields, long_text_of
-from cli.output import print_json, print_output
+from cli.output import print_json, print_output, print_result
 from cli.verbs import Run, Verbs
 from client.api import Client
 from domain.discovery import declared_in
@@ -25,6 +25,8 @@ from domain.projects.operations import LIST_PROJECTS, ListProjects
 AnyOperation = Operation[Any, Any, Any]
 # For --editor in a verb that changes a text: that field as it is now, and any revision of it.
 ReadPresent = Callable[[Client, Namespace], dict[str, Any]]
+
+_SHOWING = (" view", " show", " get")
 
 
 def add_declared_verbs(verbs: Verbs, module: ModuleType) -> None:
@@ -53,6 +55,15 @@ def add_verb(
     if verbs.may_run(operation.cli):
         add_fields(parser, operation, without)
         parser.set_defaults(read_present=present)
+        if operation.cli.endswith(_SHOWING) and hasattr(operation.output, "web_url"):
+            parser.add_argument(
+                "-w",
+                "--web",
+                help="Open its page",
+                action="store_const",
+                dest="run_verb",
+                const=partial(_open_page, operation),
+            )
     return parser
 
 
@@ -105,6 +116,16 @@ def show(
         print_json(response)
     else:
         print_output(operation, msgspec.json.decode(response, type=operation.output), done)
+
+
+def _open_page(operation: AnyOperation, arguments: Namespace) -> None:
+    import webbrowser
+
+    address = msgspec.json.decode(send(connect(arguments), operation, arguments))["web_url"]
+    print_result(arguments, {"web_url": address}, address)
+    # The address is the Edge's word, and a browser would hand another scheme to any program.
+    if address.startswith(("http://", "https://")):
+        webbrowser.open(address)
 
 
 def required_project(connection: Connection, arguments: Namespace) -> str:

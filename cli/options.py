@@ -17,6 +17,16 @@ AnyOperation = Operation[Any, Any, Any]
 _PROSE = ("body", "task", "summary", "message", "note")
 # Under one of those names, a shorter field is a single line, or an id.
 _LONG_TEXT = 4000
+# As `gh` has them.
+_SHORT = {
+    "title": ["-t"],
+    "body": ["-b"],
+    "base": ["-B"],
+    "head": ["-H"],
+    "label": ["-l"],
+    "limit": ["-L"],
+    "state": ["-s"],
+}
 
 
 def add_fields(
@@ -41,7 +51,8 @@ def add_fields(
             is_required = False
 
         if name in rest:
-            place.add_argument("--" + name.replace("_", "-"), required=is_required, **options)
+            flags = [*_SHORT.get(name, ()), "--" + name.replace("_", "-")]
+            place.add_argument(*flags, required=is_required, **options)
         elif may_shift:
             # Which word is whose is known only once all are counted.
             shown = {"metavar": name.upper()} if is_required else {}

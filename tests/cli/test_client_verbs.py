@@ -72,3 +72,16 @@ def test_a_body_comes_from_the_editor_and_is_kept_if_it_is_refused(admin, tmp_pa
     refused = admin.myelin("issue", "comment", "DX-9", "--editor", **editing)
     (kept,) = tmp_path.glob("myelin-*")
     assert (str(kept) in refused.stderr, kept.read_text()) == (True, "From the editor\n")
+
+
+def test_the_habits_of_gh_work(admin, tmp_path):
+    assert admin.myelin("issue", "create", "First", "-b", "In short").returncode == 0
+    assert admin.get("/issues/DX-1")["body"] == "In short"
+    assert admin.myelin("issue", "list", "-s", "closed", "-L", "1").stdout == ""
+
+    browser = tmp_path / "browser"
+    browser.write_text(f'#!/bin/sh\necho "$1" > "{tmp_path}/opened"\n')
+    browser.chmod(0o755)
+    shown = admin.myelin("issue", "view", "DX-1", "--web", BROWSER=str(browser))
+    address = admin.get("/issues/DX-1")["web_url"]
+    assert shown.stdout == (tmp_path / "opened").read_text() == f"{address}\n"
