@@ -1,6 +1,7 @@
 """Who may see and do what, as a pure function of the organisation's directory."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 from domain.agents.authority import Authority
@@ -147,6 +148,21 @@ class Access:
 
     def visible_projects(self) -> list[Project]:
         return [project for project in self.directory.projects if self.sees(project)]
+
+    @cached_property
+    def members_repos(self) -> list[Repo]:
+        """Those of the caller's projects."""
+        projects = {project.id for project in self.visible_projects()}
+        return [repo for repo in self.directory.repos if repo.project_id in projects]
+
+    @cached_property
+    def repos_with_open_code(self) -> list[Repo]:
+        """With the public ones."""
+        projects = {project.id for project in self.visible_projects()}
+        repos = self.directory.repos
+        return [
+            each for each in repos if each.project_id in projects or each.visibility == "public"
+        ]
 
     def find_project(self, locator: str) -> Project:
         name = self.organisation.unref("project/project", locator)

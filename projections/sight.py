@@ -6,7 +6,7 @@ from typing import NamedTuple
 from domain.access import Access
 from projections.issues.lanes import EVERY_ISSUE, audiences_for, lane
 from projections.issues.queries import NOT_PARKED
-from store.database import Reader
+from store.database import Reader, as_array
 
 
 class Sight(NamedTuple):
@@ -38,8 +38,9 @@ class Sights:
         return bool(is_seen)
 
     @property
-    def parameters(self) -> dict[str, list[str]]:
-        return {f"sight_{n}": sight.values for n, sight in enumerate(self._by_kind.values())}
+    def parameters(self) -> dict[str, str]:
+        sights = enumerate(self._by_kind.values())
+        return {f"sight_{number}": as_array(sight.values) for number, sight in sights}
 
 
 EVERYTHING = Sight("true", [])

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Protocol
 
+import msgspec
 import psycopg
 from psycopg.rows import TupleRow
 from psycopg_pool import AsyncConnectionPool, PoolTimeout
@@ -34,6 +35,11 @@ _SERVER_KEEPALIVES = (
 logging.getLogger("psycopg.pool").addFilter(
     lambda record: not str(record.msg).startswith("discarding closed connection")
 )
+
+
+def as_array(ids: Sequence[str]) -> str:
+    """For a long `%s::text[]`. psycopg takes a millisecond for every few hundred members."""
+    return f"{{{msgspec.json.encode(ids)[1:-1].decode()}}}"
 
 
 class Reader(Protocol):

@@ -55,7 +55,7 @@ async def _describe(session: Session, targets: Sequence[Target]) -> Descriptions
 
 async def _sight(session: Session) -> Sight:
     access = session.access
-    return within([repo.id for repo in access.directory.repos if access.sees(repo)])
+    return within([repo.id for repo in access.members_repos])
 
 
 register(

@@ -30,8 +30,7 @@ def _has_open_code(access: Access, repo: Repo) -> bool:
 
 
 async def _sight(session: Session) -> Sight:
-    access = session.access
-    return within([repo.id for repo in access.directory.repos if _has_open_code(access, repo)])
+    return within([repo.id for repo in session.access.repos_with_open_code])
 
 
 def _register(kind: str, tidy: Callable[[str], str | None], describe_one: DescribeOne) -> None:

@@ -72,7 +72,7 @@ async def _describe(session: Session, targets: Sequence[Target]) -> Descriptions
 
 
 def _own_repos(session: Session) -> list[str]:
-    return [repo.id for repo in session.access.directory.repos if session.access.sees(repo)]
+    return [repo.id for repo in session.access.members_repos]
 
 
 async def _sight(session: Session) -> Sight:

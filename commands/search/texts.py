@@ -75,6 +75,7 @@ class TextSearch:
             required=[*words[:-1], *hasher.facets(type=scope.type, author=scope.author)],
             last=[words[-1], *hasher.terms([prefix] if prefix else [])],
             pairs=hasher.pairs(self._finder.pairs),
+            type=scope.type,
             containers=await containers_of(session, scope),
         )
         sights = await sights_of(session)

@@ -117,7 +117,7 @@ def the_run(access: Access, request: NameRun) -> RunAddress:
 def _the_repos(access: Access, request: ListRuns) -> Repos:
     if request.repo:
         return Repos([access.find_members_repo(request.repo).id])
-    return Repos([repo.id for repo in access.directory.repos if access.sees(repo)])
+    return Repos([repo.id for repo in access.members_repos])
 
 
 LIST_RUNS = Query(

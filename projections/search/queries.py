@@ -43,6 +43,8 @@ class Wanted(NamedTuple):
     required: list[int]
     last: list[int]
     pairs: str
+    # It is among `required` too. None for all.
+    type: str | None
     # The projects, repositories and rooms to look in; None for all.
     containers: list[str] | None
 
@@ -76,6 +78,8 @@ async def rank_matches(
 ) -> list[Match]:
     """Best first."""
     await catch_up(database, wanted.org, wanted.head)
+    # The newest issues may lie behind a million messages.
+    of_type = "AND type = %(type)s" if wanted.type else ""
     # Each CASE leaves its step one index to use. The offsets fix the order of the steps, so that
     # access is checked down the ranking, until the limit.
     statement = f"""
@@ -87,7 +91,7 @@ async def rank_matches(
         ), newest AS (
             SELECT {_COLUMNS} FROM (
                 SELECT * FROM search_texts
-                WHERE {_ALLOWED} AND CASE WHEN {_HOLDS} THEN true END
+                WHERE {_ALLOWED} {of_type} AND CASE WHEN {_HOLDS} THEN true END
                 ORDER BY position DESC OFFSET 0
             ) AS found
             WHERE {sights.allow("found.kind", "found.id")} LIMIT {NEWEST_RANKED}

@@ -40,6 +40,7 @@ _TABLES = """
         PRIMARY KEY (id, part, kind)
     );
     CREATE INDEX ON search_texts (org, position);
+    CREATE INDEX ON search_texts (org, type, position);
     CREATE INDEX ON search_texts USING gin ((facets || title || body))
         WITH (gin_pending_list_limit = 1024)
 """
