@@ -5,14 +5,20 @@ BIN := .venv/bin
 # Packages are compiled as they are first imported, since most of their modules never are.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: up test lint bench faults self-host lock
+.PHONY: up test test-all programs lint bench faults self-host lock
 
 # Options go in ARGS: make up ARGS="--port 9000"
 up: .venv/.installed
 	@exec $(BIN)/myelin up $(ARGS)
 
-test: lint
-	$(BIN)/python -m pytest --numprocesses=$(WORKERS) --dist=loadfile $(ARGS)
+test: SELECTION := not slow
+test test-all: .venv/.installed-dev
+	@$(MAKE) --no-print-directory --jobs=2 lint programs
+	$(BIN)/python -m pytest --numprocesses=$(WORKERS) --dist=loadfile -m "$(SELECTION)" $(ARGS)
+
+# What the tests would otherwise install while a core stands idle.
+programs: .venv/provider/.installed
+	@$(BIN)/python -c "from deploy.embedded import programs as p; p.core_programs(); p.nats_server()"
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -53,7 +59,7 @@ lock:
 	@$(BIN)/python -m pip install --quiet --no-compile --require-hashes -r requirements-dev.lock
 	@touch $@
 
-# The tests of single sign-on ask for this themselves.
+# For the tests of single sign-on.
 .venv/provider/.installed: tests/identity/provider.lock
 	@$(BIN)/python -m venv --without-pip $(@D)
 	@$(BIN)/python -m pip --python $(@D) install --quiet --no-compile --require-hashes -r $<

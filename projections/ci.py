@@ -10,7 +10,7 @@ from domain.ci.summary import Summary, summarise
 from domain.events import Record
 from domain.workflows.model import names_of
 from projections.projection import Projection, as_json
-from store.database import Held, Reader
+from store.database import Held, Reader, as_array
 
 _TABLE = """
     CREATE TABLE runs (
@@ -91,6 +91,6 @@ async def list_runs(
     rows = await database.rows(
         "SELECT run::text FROM unnest(%(repos)s::text[]) AS r, LATERAL (SELECT * FROM runs"
         f" WHERE repo = r AND position < %(before)s::bigint{filters} {newest}) AS own {newest}",
-        {"repos": repos, "before": before, "limit": limit, **given},
+        {"repos": as_array(repos), "before": before, "limit": limit, **given},
     )
     return [_decode(run) for (run,) in rows]

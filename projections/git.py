@@ -7,7 +7,7 @@ from typing import NamedTuple
 from domain.events import Record
 from domain.git.model import GIT, DefaultBranchSet, RefUpdated
 from projections.projection import Projection, as_json
-from store.database import Held, Reader
+from store.database import Held, Reader, as_array
 
 _TABLE = """
     CREATE TABLE pushes (
@@ -50,6 +50,7 @@ PUSHES = Projection("pushes", GIT, {"pushes": _TABLE}, _apply)
 
 async def read_activity(database: Reader, repos: Collection[str]) -> dict[str, Activity]:
     rows = await database.rows(
-        "SELECT repo, default_ref, pushed_at FROM pushes WHERE repo = ANY(%s)", [list(repos)]
+        "SELECT repo, default_ref, pushed_at FROM pushes WHERE repo = ANY(%s::text[])",
+        [as_array(list(repos))],
     )
     return {repo: Activity(default_ref, pushed_at) for repo, default_ref, pushed_at in rows}

@@ -9,7 +9,7 @@ from domain.events import Record
 from domain.pulls.model import PULL
 from domain.pulls.summary import Summary, summarise
 from projections.projection import Projection, as_json
-from store.database import Held, Reader
+from store.database import Held, Reader, as_array
 
 _TABLE = """
     CREATE TABLE pulls (
@@ -98,7 +98,7 @@ async def list_pulls(database: Reader, wanted: Wanted) -> list[tuple[int, Summar
         statement = _OF_ONE.format(whose="author = %(author)s")
     elif wanted.awaited:
         statement = _OF_ONE.format(whose="awaited @> ARRAY[%(awaited)s::text]")
-    rows = await database.rows(statement, wanted._asdict())
+    rows = await database.rows(statement, wanted._asdict() | {"repos": as_array(wanted.repos)})
     return [(position, _decode(pull)) for position, pull in rows]
 
 

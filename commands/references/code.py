@@ -7,7 +7,7 @@ from urllib.parse import quote
 from commands.code.reading import reader_of
 from commands.references.registry import Described, Descriptions, RefKind, register
 from commands.session import Session
-from domain.access import Access, Directory
+from domain.access import Directory
 from domain.code.names import OBJECT_ID, locator_of, short_name
 from domain.errors import NotFound
 from domain.git.model import GIT
@@ -23,10 +23,6 @@ DescribeOne = Callable[[Session, Repo, str], Awaitable[Described]]
 
 def repo_named(directory: Directory, name: str) -> Repo | None:
     return directory.repos.find(name) or formerly_named(directory.repos, name)
-
-
-def _has_open_code(access: Access, repo: Repo) -> bool:
-    return access.sees(repo) or repo.visibility == "public"
 
 
 async def _sight(session: Session) -> Sight:

@@ -67,6 +67,7 @@ def test_hashes_made_anew_do_not_fit_the_checkpoint(export):
     assert fault_in(lines, [read_checkpoint(export[0])]) == ("rewritten", len(forged))
 
 
+@pytest.mark.slow
 def test_whoever_holds_the_database_cannot_alter_the_live_log_unseen(own_server, tmp_path):
     org = Organisation(own_server)
     for number in range(6):

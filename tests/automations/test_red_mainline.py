@@ -3,6 +3,7 @@
 import json
 import shlex
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.automations import Automation
@@ -77,6 +78,7 @@ def test_a_red_mainline_is_triaged(tmp_path, work, provider, browse):
         assert not any(word in server.output for word in (KEY, script.task, "checksum"))
 
 
+@pytest.mark.slow
 def test_an_automation_is_made_paused_and_disabled_in_the_browser(admin, browse, workers):
     admin.post("/agents", name="Greeter", runtime="hosted")
     page = browse(admin)

@@ -99,6 +99,7 @@ def test_a_backup_taken_among_writes_restores_whole_after_a_killed_restore(
         assert "is not empty" in copy.myelin("restore", str(destination)).stderr
 
 
+@pytest.mark.slow
 def test_a_failed_backup_spoils_nothing_and_the_next_copies_only_what_is_new(
     source, admin, work, remote, tmp_path
 ):
@@ -143,6 +144,7 @@ def test_a_failed_backup_spoils_nothing_and_the_next_copies_only_what_is_new(
     assert len(contents(destination / "blobs")) == second["blobs"]
 
 
+@pytest.mark.slow
 def test_what_is_not_this_installations_whole_backup_is_refused(source, server, tmp_path):
     destination, target = tmp_path / "backups", Server(tmp_path / "restored")
     destination.mkdir()

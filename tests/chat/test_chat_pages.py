@@ -84,6 +84,7 @@ def test_two_browsers_chat_live(admin, ana, bo, enter):
     assert "Ready at last" not in bos.content()
 
 
+@pytest.mark.slow
 def test_restarting_the_edge_loses_and_repeats_nothing_and_a_draft_survives(spare_server, browse):
     org = Organisation(spare_server)
     address = make_room(org.admin)["web_url"]

@@ -214,13 +214,14 @@ def test_a_thread_cannot_be_continued_from_another_room(room, admin):
 def test_a_fresh_process_reads_as_little_of_a_long_room_as_of_a_new_one(
     server, org, room, admin, ana, monkeypatch
 ):
-    rows_read, plain_rows = [], Held.rows
+    rows_read, plain_rows = {}, Held.rows
 
     async def counting(self, statement, *arguments):
         rows = await plain_rows(self, statement, *arguments)
-        # How often a read asks whether the projector has caught up is a matter of timing.
+        # How often a read asks whether the projector has caught up is a matter of timing,
+        # and so is whether it is repeated because the pool has grown.
         if "feed.checkpoints" not in statement:
-            rows_read.append(len(rows))
+            rows_read[statement, repr(arguments)] = len(rows)
         return rows
 
     async def visit(core):
@@ -239,7 +240,7 @@ def test_a_fresh_process_reads_as_little_of_a_long_room_as_of_a_new_one(
             ana.post("/chat/rooms/general/read")
         history(ana)
         server.with_core(visit)
-        return sum(rows_read)
+        return sum(rows_read.values())
 
     monkeypatch.setattr(Held, "rows", counting)
     assert cost_after(2) == cost_after(40)

@@ -48,6 +48,7 @@ def test_edges_pool_their_counts_in_valkey(server):
     assert run_async(two_edges()) == 3
 
 
+@pytest.mark.slow
 def test_the_limit_holds_and_myelin_serves_while_valkey_hangs(tmp_path):
     with Server(tmp_path / "data", MYELIN_RATE_LIMIT="1") as server:
         org = Organisation(server, project=False)

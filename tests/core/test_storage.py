@@ -56,6 +56,7 @@ def test_a_marker_beats_a_key_and_a_key_missing_without_one_is_an_error(shelf):
         run_async(keyring.get("org", lost.id, access_position=2))
 
 
+@pytest.mark.slow
 def test_an_installation_keeps_large_packs_and_keys_in_s3(s3, tmp_path, work):
     buckets = {"MYELIN_S3_URL": s3.new_bucket("blobs"), "MYELIN_KEYRING_URL": s3.new_bucket("keys")}
     with Server(tmp_path / "data", **buckets) as server:

@@ -269,6 +269,7 @@ def test_it_is_backed_up_from_anywhere_and_restored_into_other_services(server, 
         operate(server.environment | other, tmp_path, title)
 
 
+@pytest.mark.slow
 def test_killing_any_one_process_or_nats_node_loses_and_doubles_nothing(
     server, admin, work, tmp_path
 ):
@@ -356,6 +357,7 @@ def test_killing_any_one_process_or_nats_node_loses_and_doubles_nothing(
     assert admin.myelin("audit", "verify").returncode == 0
 
 
+@pytest.mark.slow
 def test_sigterm_ends_each_process_cleanly_and_a_start_drops_what_was_deleted(server, sides, work):
     repo = sides[0].post("/projects/DX/repos", name="app")
     work.git("push", sides[0].remote("app"), "main")

@@ -7,6 +7,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 
 from tests.support.git import WorkTree
 from tests.support.people import Organisation
@@ -15,6 +16,7 @@ from tests.support.server import eventually
 ISSUES = "/projects/DX/issues"
 
 
+@pytest.mark.slow
 def test_sigkill_of_every_process_loses_nothing_and_duplicates_nothing(
     spare_server, work, tmp_path
 ):
@@ -74,6 +76,7 @@ def test_sigkill_of_every_process_loses_nothing_and_duplicates_nothing(
     WorkTree.clone(remote, tmp_path / "back", "--mirror").git("fsck", "--strict", "--full")
 
 
+@pytest.mark.slow
 def test_deleting_all_that_is_disposable_loses_nothing(spare_server, work, tmp_path):
     admin = Organisation(spare_server).admin
     admin.post("/projects/DX/repos", name="kept")

@@ -43,6 +43,7 @@ def test_a_second_up_and_a_taken_port_each_get_one_line(server, tmp_path):
     assert refused.stderr == f"myelin: Port {port} is already in use; choose another with --port\n"
 
 
+@pytest.mark.slow
 def test_each_child_that_dies_is_restarted(spare_server):
     admin = Organisation(spare_server).admin
     for number, name in enumerate(CHILDREN, 1):
@@ -78,6 +79,7 @@ def test_children_do_not_outlive_a_killed_supervisor(spare_server):
     eventually(lambda: all(map(is_gone, processes)))
 
 
+@pytest.mark.slow
 def test_operator_commands_work_while_it_is_stopped(spare_server):
     spare_server.stop()
     assert spare_server.myelin("admin", "org", "add", "second").returncode == 0
@@ -91,6 +93,7 @@ def test_operator_commands_work_while_it_is_stopped(spare_server):
     assert "organisation: second" in me.stdout
 
 
+@pytest.mark.slow
 def test_a_lost_or_wrong_master_key_stops_the_start(own_server):
     own_server.stop()
     (own_server.data / "keyring" / "master.key").unlink()

@@ -27,12 +27,22 @@ def harness(scratch, *options):
     )
 
 
+def test_every_promise_holds_through_a_few_faults(tmp_path):
+    kinds = ["kill edge", "kill postgres", "pause projector", "drop JetStream's store"]
+    kinds += ["lose answers", "fill the disk"]
+    done = harness(tmp_path, "--faults=6", *(f"--only={kind}" for kind in kinds))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "6 faults" in done.stdout
+
+
+@pytest.mark.slow
 def test_every_promise_holds_through_one_fault_of_each_kind(tmp_path):
     done = harness(tmp_path, "--faults=20", "--overlap=0.5")
     assert done.returncode == 0, done.stdout + done.stderr
     assert "20 faults" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_planted_bug_is_found(tmp_path):
     done = harness(tmp_path, "--faults=5", "--only=lose answers", "--plant=forget_receipts")
     assert done.returncode == 1

@@ -3,12 +3,15 @@
 import os
 import shutil
 
+import pytest
+
 from domain.git.compaction import COMPACT_ABOVE
 from tests.support.git import WorkTree
 from tests.support.people import Organisation
 from tests.support.server import Server, eventually
 
 
+@pytest.mark.slow
 def test_it_deletes_what_was_released_and_nothing_else(tmp_path, work, with_lfs):
     with Server(tmp_path / "data", MYELIN_SWEEP_AFTER_SECONDS="1") as server:
         admin = Organisation(server).admin

@@ -1,6 +1,7 @@
 import subprocess
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.people import Person
@@ -110,6 +111,7 @@ def test_a_maintainer_manages_a_projects_members(server, org, browse):
     assert member.http.get(members).status_code == 404
 
 
+@pytest.mark.slow
 def test_up_signs_in_another_owner_once_admin_is_deactivated(own_server):
     own_server.myelin("admin", "user", "add", "keeper", "--role", "owner")
     Person(own_server, "team", "keeper").post("/users/admin/deactivate")

@@ -154,6 +154,7 @@ def test_a_key_that_the_provider_does_not_publish_is_refused(provider, leave):
     expect_refused(authorise(leave(), "5"), "Single sign-on failed")
 
 
+@pytest.mark.slow
 def test_an_invitation_or_the_settings_link_an_account(sso, provider, leave, owner):
     link = owner.post("/invitations", name="guest")["link"]
     expect(authorise(leave(link), "6")).to_have_url(f"{sso.url}/team")

@@ -2,6 +2,8 @@ import csv
 import io
 import json
 
+import pytest
+
 from tests.support.imports import interrupted_import, jira_csv
 from tests.support.people import Organisation
 
@@ -38,6 +40,7 @@ def test_records_are_tried_imported_and_resumed(org, admin, tmp_path):
     assert [issue["title"] for issue in admin.every("/issues")] == ["Make onboarding uneventful"]
 
 
+@pytest.mark.slow
 def test_an_import_resumes_after_its_client_and_then_its_server_are_killed(spare_server, tmp_path):
     admin, file = Organisation(spare_server).admin, tmp_path / "jira.csv"
     file.write_text(jira_csv(900))

@@ -1,5 +1,6 @@
 """Pages that redraw while someone is using them."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.chat import make_room, say
@@ -51,6 +52,7 @@ def test_a_pull_request_redraws_but_its_forms_keep_the_version_seen(org, work, b
     expect(page.get_by_label("Method")).to_have_value("squash")
 
 
+@pytest.mark.slow
 def test_many_tabs_share_one_connection_and_all_stay_live(server, org, admin, browse):
     ana, room = org.add("ana", "writer"), make_room(admin)
     context, root = browse(ana).context, f"{server.url}/{org.name}"

@@ -174,6 +174,7 @@ def stalled_reader(person):
     return reader
 
 
+@pytest.mark.slow
 def test_slow_readers_are_dropped_and_hold_up_neither_memory_nor_a_restart(spare_server):
     admin = Organisation(spare_server).admin
     make_room(admin)

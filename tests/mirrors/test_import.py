@@ -122,6 +122,7 @@ def test_an_import_survives_the_runner(admin, forge, far, work):
     assert work.remote_refs(admin.remote("api")) == work.remote_refs(str(far.path))
 
 
+@pytest.mark.slow
 def test_importing_in_a_browser(org, admin, private, work, browse):
     fill(private, work)
     page = browse(admin)

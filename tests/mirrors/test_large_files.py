@@ -20,6 +20,7 @@ def elsewhere(server):
     return owner.remote("far")
 
 
+@pytest.mark.slow
 def test_an_import_brings_those_of_all_history(admin, elsewhere, work, with_lfs, tmp_path):
     old, new = os.urandom(2 << 20), b"newer"
     work.commit({"a.bin": old})

@@ -21,6 +21,7 @@ from tests.support.server import Server
 from tests.support.threads import Thread
 
 
+@pytest.mark.slow
 def test_an_older_snapshot_revives_nothing_that_was_erased(own_server, work, tmp_path):
     org, destination = Organisation(own_server), tmp_path / "backups"
     make_room(org.admin)
@@ -81,6 +82,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 def test_an_erasure_that_dies_at_any_step_is_completed(spare_server, tmp_path, monkeypatch):
     """Each is begun here and cut short, while the runner is frozen. Then all is killed."""
     org, destination = Organisation(spare_server), tmp_path / "backups"

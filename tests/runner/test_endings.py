@@ -4,6 +4,7 @@ import subprocess
 from contextlib import contextmanager
 
 import psutil
+import pytest
 
 from tests.support.jobs import job
 from tests.support.sandboxes import is_alive
@@ -29,6 +30,7 @@ def remote_runner(repository, data):
             runner.kill()
 
 
+@pytest.mark.slow
 def test_jobs_are_stopped_at_their_limits(repository):
     cases = {
         "forks": ("for _ in {1..200}; do sleep 30 & done; wait", "limit of 40 processes"),
@@ -62,6 +64,7 @@ def test_a_cancelled_job_runs_only_the_steps_that_ask_to(repository, ci_server):
     assert all_end(processes)
 
 
+@pytest.mark.slow
 def test_a_job_rides_out_the_death_of_the_edge(repository, ci_server):
     run = repository.push(job("for n in {1..30}; do echo line $n; sleep 0.05; done"))
     run.has_printed("test", "line 1")

@@ -4,6 +4,8 @@
 
 import base64
 
+import pytest
+
 from tests.support.jobs import Run
 from tests.support.server import eventually
 
@@ -206,6 +208,7 @@ def test_artifacts_and_caches_pass_between_jobs(repository, tmp_path):
     assert [each["name"] for each in run.view()["artifacts"]] == ["the build"]
 
 
+@pytest.mark.slow
 def test_interpreters_are_the_ones_asked_for_and_read_only(repository):
     repository.push(
         """

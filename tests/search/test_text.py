@@ -144,6 +144,7 @@ def test_edited_and_deleted_text_is_gone(admin):
     assert [len(found(admin, word)) for word in ("badger", "ferret", "stoat otter")] == [0, 0, 1]
 
 
+@pytest.mark.slow
 def test_no_word_is_on_disk_and_the_index_returns_after_a_crash(spare_server):
     admin = Organisation(spare_server).admin
     file_issue(admin, "Quokkatitle", body="Quokkabody")

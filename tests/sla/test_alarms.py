@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.support.people import Organisation
 from tests.support.server import eventually
 from tests.support.sla import edit, file, listed, standings
@@ -23,6 +25,7 @@ def inbox(person):
     return {item["label"]: item["reason"] for item in person.every("/inbox", view="sla")}
 
 
+@pytest.mark.slow
 def test_a_breach_fires_once_across_a_weekend_a_clock_change_and_restarts(
     spare_server, in_the_past
 ):

@@ -136,6 +136,7 @@ def test_commands_are_bounded_happen_once_and_end_with_their_agent(server, threa
     eventually(lambda: not files_holding([mark], *open_files), seconds=10)
 
 
+@pytest.mark.slow
 def test_a_network_is_the_persons_choice_and_other_secrets_need_a_gate(
     small_server, site, work, monkeypatch
 ):
@@ -169,6 +170,7 @@ def test_a_network_is_the_persons_choice_and_other_secrets_need_a_gate(
         assert opened.output_of("cat count; trap -p HUP QUIT") == "x\n"
 
 
+@pytest.mark.slow
 def test_it_outlasts_a_killed_edge_as_ciphertext_alone(small_server):
     org, mark, open_files = Organisation(small_server), marker(), small_server.data / "workspaces"
     thread = Thread(org.admin)

@@ -126,7 +126,10 @@ def test_no_page_is_left_out():
     assert set(_PARTS) == {"".join(each[2:]) for each in inside if each[:2] == ["pulls", "1"]}
 
 
-@pytest.mark.parametrize("address", PAGES)
+@pytest.mark.parametrize(
+    "address",
+    [pytest.param(one, marks=[pytest.mark.slow] if n % 3 else []) for n, one in enumerate(PAGES)],
+)
 def test_a_page(furnished, address):
     furnished.check(address, LOOKS if SCREENSHOTS else [LOOKS[PAGES.index(address) % len(LOOKS)]])
 

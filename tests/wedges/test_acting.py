@@ -96,6 +96,7 @@ def at_second_edge(site, person):
     return moved
 
 
+@pytest.mark.slow
 def test_the_quick_start_as_it_is_written(site):
     site.play(*site.example)
     ((org,),) = site.server.sql("SELECT name FROM log.heads ORDER BY created_at LIMIT 1")
@@ -189,6 +190,7 @@ def test_fifty_racing_actions_under_five_a_day_send_five(site, admin, work):
     wedge.start().reaches("waiting")
 
 
+@pytest.mark.slow
 def test_in_the_browser(site, org, admin, work, browse):
     site.play(*site.example)
     example = site.home / "refunds"
