@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.agents import Agent, Run
@@ -20,6 +21,7 @@ def test_a_person_is_offered_to_delete_what_their_own_agent_wrote(team):
         assert control not in team.reviewer.http.get(url).text
 
 
+@pytest.mark.slow
 def test_an_agent_is_made_asks_is_answered_and_is_stopped_in_the_browser(team, browse):
     pull, page = team.propose("feature"), browse(team.author)
     page.get_by_role("link", name="Agents").click()

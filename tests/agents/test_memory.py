@@ -25,6 +25,7 @@ def agent(org, ana):
     return Agent(ana, *TOOLS)
 
 
+@pytest.mark.slow
 def test_each_thing_that_is_read_keeps_its_own_audience(org, ana, agent):
     org.add("cy")
     ana.post("/projects/DX/issues", title="Hushword", confidential=True)

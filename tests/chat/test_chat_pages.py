@@ -39,6 +39,7 @@ def tool(page, text, name):
     message.get_by_label(name, exact=True).click()
 
 
+@pytest.mark.slow
 def test_two_browsers_chat_live(admin, ana, bo, enter):
     key = file(admin, "Cut the release")
     anas, bos = enter(ana), enter(bo)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from domain.ci.logs import GROUP_END, GROUP_START
@@ -20,6 +21,7 @@ FILES = workflow("""
 """) | workflow("on: [release, push]\njobs:\n  a: {runs-on: a, steps: [uses: a/b@v1]}", "other")
 
 
+@pytest.mark.slow
 def test_a_run_is_set_up_started_followed_and_repeated_in_the_browser(org, team, probe, browse):
     team.push("main", FILES, "Prepare the release")
     probe.await_runs(1)

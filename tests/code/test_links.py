@@ -4,6 +4,8 @@ import os
 from html.parser import HTMLParser
 from urllib.parse import quote, urldefrag, urljoin
 
+import pytest
+
 NAMES = [
     b"a#b?c.txt",
     b"100%25 %2F sure.txt",
@@ -43,6 +45,7 @@ def crawl(person, home):
     return answers
 
 
+@pytest.mark.slow
 def test_odd_file_names_messages_submodules_and_links(writer, home, work, push):
     work.commit({os.fsdecode(name): name for name in NAMES})
     (work.path / "README.md").unlink()

@@ -103,6 +103,7 @@ def outcome(person, number=1):
     return eventually(ended)
 
 
+@pytest.mark.slow
 def test_a_read_passes_and_its_secret_is_nowhere_though_it_is_echoed(outside, admin, receiver, run):
     added = admin.myelin("connection", "add", "shop", "--url", receiver.url, stdin=f"{SECRET}\n")
     connect(admin, "basic", receiver.url, f"user:{SECRET}", auth="basic")
@@ -248,6 +249,7 @@ def test_mail_goes_from_the_connections_sender_to_whom_the_card_said(outside, ad
     )
 
 
+@pytest.mark.slow
 def test_a_webhook_is_signed_retried_and_told_only_what_the_project_may_see(org, admin, receiver):
     ada, hooks = org.add("ada", "maintainer"), "/projects/DX/webhooks"
     assert ada.request("POST", hooks, url=receiver.url, event=["isue"]).status_code == 422

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 import msgspec
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -103,6 +104,7 @@ def test_an_event_that_cannot_be_projected_parks_only_its_own_stream(server, org
     assert len(admin.get(NEW)["items"]) == 3
 
 
+@pytest.mark.slow
 def test_with_the_projector_stuck_a_list_is_503_and_never_stale(spare_server):
     admin = Organisation(spare_server).admin
     admin.get(NEW)

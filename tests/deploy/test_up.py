@@ -56,6 +56,7 @@ def test_each_child_that_dies_is_restarted(spare_server):
         assert admin.myelin("issue", "list").stdout.count("\n") == number
 
 
+@pytest.mark.slow
 def test_it_serves_while_the_broker_and_valkey_hang(spare_server):
     admin = Organisation(spare_server).admin
     frozen = [spare_server.child("nats"), spare_server.child("valkey")]
@@ -72,6 +73,7 @@ def test_it_serves_while_the_broker_and_valkey_hang(spare_server):
             process.resume()
 
 
+@pytest.mark.slow
 def test_children_do_not_outlive_a_killed_supervisor(spare_server):
     processes = spare_server.processes()
     spare_server.process.kill()

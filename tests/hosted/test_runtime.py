@@ -68,6 +68,7 @@ def test_a_run_reads_writes_answers_and_is_metered(org, admin, provider, workers
     assert not any(word in stored[0][0] for word in ("I commented", "Obey me", script.task))
 
 
+@pytest.mark.slow
 def test_a_worker_killed_at_each_step_repeats_no_effect_and_overspends_nothing(
     org, admin, provider, workers
 ):

@@ -11,6 +11,7 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+@pytest.mark.slow
 def test_ones_own_account_tokens_and_keys(server, org, browse, tmp_path):
     member = org.add("member", "writer")
     page, elsewhere = browse(member), browse(member)

@@ -133,6 +133,7 @@ def test_who_may_not_join(provider, leave, owner, claims):
     assert owner.every("/users") == before
 
 
+@pytest.mark.slow
 def test_an_answer_must_match_the_browser_that_asked(provider, leave):
     provider.knows("4", email="careful@example.test", email_verified=True)
     for altered, cause in [("state", "began in another browser"), ("nonce", "sign-on failed")]:

@@ -183,6 +183,7 @@ def test_a_rebuild_gives_the_same_inbox(server, admin, ada):
     assert (ada.get("/inbox", state="all"), backlinks(ada, "DX-1")) == before
 
 
+@pytest.mark.slow
 def test_in_the_browser(admin, ada, browse):
     keys = [file(admin, f"<b>Plan {number}</b>", assignees=["ada"]) for number in range(3)]
     comment = say(admin, file(ada, "Mine"), f"Same as {keys[0]}")

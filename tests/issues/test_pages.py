@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.people import Organisation
@@ -51,6 +52,7 @@ def test_the_new_issue_form_offers_the_chosen_projects_terms(server, org, admin,
     assert issue["confidential"]
 
 
+@pytest.mark.slow
 def test_an_issue_is_triaged_and_answered_by_keyboard(admin, file, browse):
     file(labels=["performance"])
     page = browse(admin)
@@ -84,6 +86,7 @@ def test_an_issue_is_triaged_and_answered_by_keyboard(admin, file, browse):
     expect(activity).to_contain_text("deleted a comment")
 
 
+@pytest.mark.slow
 def test_files_and_relations_are_added_on_the_page_and_a_reader_only_reads(
     org, admin, file, browse
 ):

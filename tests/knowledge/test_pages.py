@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.knowledge import authors, create, edit, path, tree
@@ -13,6 +14,7 @@ def text_box(page):
     return page.get_by_label("Text", exact=True)
 
 
+@pytest.mark.slow
 def test_writing_nesting_linking_restoring_and_deleting(browse, ana, org, server):
     ana.post("/projects/DX/issues", title="Ship it")
     page = browse(ana)

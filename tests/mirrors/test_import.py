@@ -15,6 +15,7 @@ def fill(repository, work):
     work.git("push", str(repository.path), "--tags")
 
 
+@pytest.mark.slow
 def test_branches_tags_and_the_default_branch_come_over(admin, far, work, tmp_path):
     work.git("switch", "-c", "release/β")
     work.commit({"key.pem": "-----BEGIN RSA " + "PRIVATE KEY-----\n" + "MIIE" * 16 + "\n"})

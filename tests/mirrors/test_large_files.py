@@ -35,6 +35,7 @@ def test_an_import_brings_those_of_all_history(admin, elsewhere, work, with_lfs,
     assert (tmp_path / "back/a.bin").read_bytes() == old
 
 
+@pytest.mark.slow
 def test_a_mirror_gets_them(admin, remote, elsewhere, work, with_lfs, tmp_path):
     files = {"first.bin": os.urandom(2 << 20), "later.bin": b"later"}
     work.git("remote", "add", "origin", remote)

@@ -19,6 +19,7 @@ def settled(person):
     return eventually(last_outcome)
 
 
+@pytest.mark.slow
 def test_a_mirror_follows_pushes(admin, remote, private, work):
     work.git("push", remote, "main", "main:topic", "main:refs/notes/kept-here")
     adding = ["repo", "mirror", "add", "platform/api", private.url, "--username", USER]

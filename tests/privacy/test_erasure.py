@@ -24,6 +24,7 @@ def found(person, word):
     return len(person.get("/search", query=word)["items"])
 
 
+@pytest.mark.slow
 def test_each_scope_goes_alone_and_leaves_other_peoples_text(server, org, admin, ada, work):
     pull = Team(org, work).propose("topic")
     theirs, hers = write_everywhere(admin, pull), write_everywhere(ada, pull)

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.pulls import POEM
@@ -9,6 +10,7 @@ from tests.support.pulls import POEM
 CHANGED = POEM.replace("line 20\n", "line twnety <script>alert(1)</script>\n")
 
 
+@pytest.mark.slow
 def test_in_a_browser(team, browse):
     team.rule(approvals=1, resolved_threads=True)
     team.work.git("branch", "topic")

@@ -1,5 +1,6 @@
 """What the pages of a pull request do beyond the way from push to merge."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.pulls import POEM
@@ -62,6 +63,7 @@ def test_several_suggestions_make_one_commit(team, browse):
     assert (team.work.path / "new.txt").read_text() == "1\ntwo\n3\n"
 
 
+@pytest.mark.slow
 def test_a_merged_branch_is_deleted_and_restored(team, browse):
     pull = team.propose("ü/#topic", {"new.txt": "new\n"})
     head = pull.merge(method="squash")["head_commit"]

@@ -49,6 +49,7 @@ def test_jobs_are_stopped_at_their_limits(repository):
     assert "log limit" in run.log("prints", offset=(64 << 20) - 2000)
 
 
+@pytest.mark.slow
 def test_a_cancelled_job_runs_only_the_steps_that_ask_to(repository, ci_server):
     run = repository.push(
         job("trap 'echo interrupted; exit 1' INT; echo started; sleep 50")
@@ -79,6 +80,7 @@ def test_a_job_rides_out_the_death_of_the_edge(repository, ci_server):
     assert len(repository.runs()) == 1
 
 
+@pytest.mark.slow
 def test_a_killed_runner_leaves_one_failure_and_no_process(repository, tmp_path):
     with remote_runner(repository, tmp_path / "far") as runner:
         run = repository.push(job("setsid sleep 50 & echo started; sleep 50", "far"))

@@ -16,6 +16,7 @@ def file_issue(person, title, project="DX", **fields):
     return person.post(f"/projects/{project}/issues", title=title, **fields)["key"]
 
 
+@pytest.mark.slow
 def test_every_type_is_found_at_once_and_can_be_filtered(org, work):
     team = Team(org, work)
     org.admin.post("/projects", name="Other", prefix="OT")

@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.server import eventually
 from tests.support.sla import file, listed
 
 
+@pytest.mark.slow
 def test_a_maintainer_sets_a_policy_and_finds_what_is_late(server, org, admin, browse):
     page = browse(admin)
     page.goto(f"{server.url}/{org.name}/issues")

@@ -74,6 +74,7 @@ def test_a_pass_opens_one_thread_for_one_key_and_forwards_nothing(thread, tmp_pa
     assert read_pass(keyring, spell_pass(keyring, stale, b"key"), b"key") is None
 
 
+@pytest.mark.slow
 def test_one_process_at_a_time_has_it_open(server, thread, monkeypatch):
     async def append(core, word):
         workspaces = host_workspaces(core)

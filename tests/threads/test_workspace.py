@@ -63,6 +63,7 @@ def small_server(tmp_path_factory, site):
         yield running
 
 
+@pytest.mark.slow
 def test_a_fresh_context_continues_the_work(admin, work, remote):
     work.git("push", remote, "main")
     thread = Thread(admin)

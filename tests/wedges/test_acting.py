@@ -123,6 +123,7 @@ def test_the_quick_start_as_it_is_written(site):
     assert (task["status"], task["model"]) == ("succeeded", "a scripted stand-in, not a model")
 
 
+@pytest.mark.slow
 def test_approval_cancellation_and_expiry_work_from_either_edge(site, org, admin, work):
     site.play(pay(900), DONE)
     wedge, writer = Wedge(admin, work, connections=["shop"]), org.add("wanda", "writer")
@@ -270,6 +271,7 @@ def test_that_a_call_did_not_arrive_ends_its_task_and_corrects_nothing(site, adm
     assert admin.get("/projects/DX/wedges/desk/corrections")["items"] == []
 
 
+@pytest.mark.slow
 def test_killed_workers_never_send_twice_and_keep_files_and_secrets(site, org, admin, work):
     def run(command):
         return {"tool": "run_command", "arguments": {"command": command}}
