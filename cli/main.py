@@ -1,5 +1,7 @@
 """The `myelin` script: parses the command line, runs it, and turns failure into an exit code."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -13,6 +15,9 @@ DONE, FAILED, NOT_SIGNED_IN = 0, 1, 3
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Most commands end long before they have made any garbage worth looking for.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Whatever the locale, since JSON is UTF-8 and a change that worked must not end in a crash.
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)

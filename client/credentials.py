@@ -4,7 +4,7 @@
 """
 
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from client.files import write_privately
@@ -13,6 +13,8 @@ from domain.errors import Refusal
 
 SERVICE = "myelin"
 _IN_KEYRING, _IN_FILE = "keyring:", "file:"
+# Ends the name of an entry in the Secret Service, which GNOME and KDE provide.
+_ON_THE_DESKTOP = "-secret-service"
 
 
 def save_token(edge: str, token: str) -> str:
@@ -21,6 +23,8 @@ def save_token(edge: str, token: str) -> str:
     from keyring.errors import InitError, KeyringError, NoKeyringError
 
     name, entry = os.urandom(12).hex(), f"{edge} {token}"
+    if type(keyring.get_keyring()).__module__ == "keyring.backends.SecretService":
+        name += _ON_THE_DESKTOP
     try:
         keyring.set_password(SERVICE, name, entry)
         # A store that is switched off takes anything and keeps nothing.
@@ -65,12 +69,25 @@ def _read(reference: str) -> str | None:
             return _file(reference).read_text()
         except OSError:
             return None
+    name = reference.removeprefix(_IN_KEYRING)
+    if name.endswith(_ON_THE_DESKTOP) and (entry := _read_unlocked(name)):
+        return entry
     import keyring
 
     try:
-        return keyring.get_password(SERVICE, reference.removeprefix(_IN_KEYRING))
+        return keyring.get_password(SERVICE, name)
     except keyring.errors.KeyringError as error:
         raise Refusal(f"The system's credential store cannot be read: {error}") from None
+
+
+def _read_unlocked(name: str) -> str | None:
+    """From the Secret Service, in a third of `keyring`'s time. Unlocking is left to that."""
+    import secretstorage
+
+    with suppress(secretstorage.SecretStorageException), closing(secretstorage.dbus_init()) as bus:
+        for item in secretstorage.search_items(bus, {"service": SERVICE, "username": name}):
+            return item.get_secret().decode()
+    return None
 
 
 def _file(reference: str) -> Path:
