@@ -10,6 +10,7 @@ from projections.catalogue import PROJECTIONS
 from projections.replay import replay
 from runners.reactors import Reaction, Reactor
 from store import log, news, witness
+from store.database import Database
 from store.stores import Stores
 
 WITNESS_SECONDS = 60
@@ -38,7 +39,9 @@ async def _replay(reaction: Reaction) -> None:
     last = await session.snapshot.load(REPLAYS)
     if last and (last.position, last.status) == (position, "running"):
         async with _replaying:
-            findings = await session.snapshot.read(replay, session.org, PROJECTIONS.values())
+            # Not inside `read`, which would repeat it all whenever the pool makes a connection.
+            await session.snapshot.read(Database.rows, "SELECT")
+            findings = await replay(session.stores.database, session.org, PROJECTIONS.values())
         await reaction.execute(FINISH_REPLAY, FinishReplay(position, findings))
 
 
