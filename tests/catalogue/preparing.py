@@ -1,19 +1,8 @@
 """Prerequisites of samples that take more than one step."""
 
-import subprocess
-import tempfile
-from pathlib import Path
-
 from tests.support.ci import simple
 from tests.support.server import eventually
 from tests.support.wedges import Task
-
-
-def public_key(_):
-    with tempfile.TemporaryDirectory() as directory:
-        key = Path(directory, "key")
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
-        return key.with_suffix(".pub").read_text().strip()
 
 
 def done(org, name, /, **fields):

@@ -6,6 +6,7 @@ from functools import cache
 
 from tests.catalogue import preparing
 from tests.catalogue.preparing import done
+from tests.support.people import new_ssh_public_key
 
 FILE = base64.b64encode(b"Some bytes").decode()
 EXPORT = base64.b64encode(b"Issue key,Summary\nOLD-1,From another tracker\n").decode()
@@ -51,7 +52,7 @@ _PEOPLE = {
     "projects.add_member": new("user", "users.add", "name"),
     "projects.remove_member": after("projects.add_member", "user"),
     "tokens.revoke": new("id", "tokens.create"),
-    "ssh_keys.add": lambda org: {"public_key": preparing.public_key(org)},
+    "ssh_keys.add": lambda _: {"public_key": new_ssh_public_key()},
     "ssh_keys.remove": new("id", "ssh_keys.add"),
     "inbox.read": preparing.inbox_item,
     "inbox.unread": after("inbox.read", "item"),
@@ -238,7 +239,7 @@ _AGENTS = {
     "workspace.run": fixed(command="true"),
     "workspace.read_file": shared(after("workspace.write_file", "path")),
     "workspace.checkout": lambda org: {"path": org.unique("checkout")},
-    "workspace.shell": shared(lambda org: {"public_key": preparing.public_key(org)}),
+    "workspace.shell": shared(lambda _: {"public_key": new_ssh_public_key()}),
 }
 
 _SKILLS = {

@@ -3,14 +3,12 @@
 from base64 import b64encode
 from urllib.parse import urlencode, urlsplit
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-
 from cli.demo.tour import fill
 from client.api import Client
 from tests.support.chat import reply, say
 from tests.support.ci import Probe
 from tests.support.models import Says, calls
+from tests.support.people import new_ssh_public_key
 from tests.support.server import eventually
 
 PROJECT, REPO = "/projects/DEMO", "/repos/demo-shop"
@@ -134,9 +132,7 @@ def _code(admin, colleague):
 
 
 def _settings(admin, colleague, outside):
-    key = Ed25519PrivateKey.generate().public_key()
-    public_key = key.public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
-    admin.post("/ssh-keys", public_key=public_key, title="Laptop")
+    admin.post("/ssh-keys", public_key=new_ssh_public_key(), title="Laptop")
     admin.post("/tokens", name="Deploy script")
     hook = admin.post(f"{PROJECT}/webhooks", url=f"{outside}/hooks", event=["issue.issue"])
     colleague.post("/issues/DEMO-3/close")

@@ -5,8 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import httpx
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from deploy import admin
+
+
+def new_ssh_public_key():
+    key = Ed25519PrivateKey.generate().public_key()
+    return key.public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
 
 
 class Person:
