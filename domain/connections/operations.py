@@ -25,7 +25,9 @@ SEND_OUTSIDE = Capability("session.outside", Rank.OWNER)
 Secret = Annotated[
     str, rule("must be at most 4,000 characters of printable ASCII", r"^[ -~]*$(?!\n)", 4000)
 ]
-FieldName = Annotated[str, rule("must be a header's or parameter's name", r"^[\w.-]*$(?!\n)", 100)]
+FieldName = Annotated[
+    str, rule("must be a header's or parameter's name, in ASCII", r"^[A-Za-z0-9_.-]*$(?!\n)", 100)
+]
 
 
 class Connection(Struct):

@@ -66,7 +66,8 @@ async def request(
                 ) as reply,
             ):
                 return await _read(reply, max_bytes)
-        except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
+        # httpx lets a UnicodeError through for a host that is not valid Punycode.
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, TimeoutError) as error:
             if has_begun:
                 raise Unanswered(f"no answer came ({type(error).__name__})") from None
             raise NotSent(

@@ -132,6 +132,16 @@ def test_a_read_passes_and_its_secret_is_nowhere_though_it_is_echoed(outside, ad
     assert files_holding(["s3cret"], outside.server.data) == []
 
 
+def test_what_could_never_be_sent_is_refused_or_fails_plainly(admin, receiver):
+    fields = {"name": "shop", "url": receiver.url, "secret": SECRET}
+    odd = admin.request("POST", "/projects/DX/connections", **fields, idempotency_header="Clé")
+    assert odd.status_code == 422
+    # No request can be built for this host, so nothing is looked up.
+    connect(admin, "nowhere", "https://xn--a.invalid")
+    call = admin.post("/connection-calls", connection="nowhere")
+    assert (call["status"], call["reason"][:20]) == ("failed", "it could not connect")
+
+
 def test_nothing_leads_away_from_the_connections_address(admin, receiver, run):
     for path in (
         "//elsewhere.test/",
