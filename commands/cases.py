@@ -49,11 +49,9 @@ async def told_of(tx: Transaction, case: CaseState) -> dict[str, Any]:
 
 
 async def _show(session: Session, identity: str, with_history: bool = True) -> Case:
-    case, access, stream = (
-        await session.snapshot.load(CASE, identity),
-        session.access,
-        CASE.stream(identity),
-    )
+    case = await session.snapshot.load(CASE, identity)
+    access = session.access
+    stream = CASE.stream(identity)
     assert case is not None
     history = [
         CaseEntry(
@@ -95,10 +93,8 @@ def _note(tx: Transaction, identity: str, text: str) -> Sealed | None:
 @decides(operations.OPEN_CASE, present=_show)
 async def open_case(tx: Transaction, project: Project, request: OpenCase) -> str:
     wedge = wedge_name(tx.access, request.wedge)
-    stage, number = (
-        await _stage(tx, project, wedge, request.stage),
-        await tx.next_number(CASE, project.id),
-    )
+    stage = await _stage(tx, project, wedge, request.stage)
+    number = await tx.next_number(CASE, project.id)
     identity = numbered(project.id, number)
     title = tx.seal(request.title.strip(), CASE, identity)
     opened = CaseOpened(project.id, number, wedge, title, stage, _note(tx, identity, request.note))
@@ -109,10 +105,8 @@ async def open_case(tx: Transaction, project: Project, request: OpenCase) -> str
 @decides(operations.MOVE_CASE, present=_show)
 async def move(tx: Transaction, project: Project, request: MoveCase) -> str:
     case = await find_case(tx, project, request.number)
-    stage, note = (
-        await _stage(tx, project, case.opened.wedge, request.stage),
-        _note(tx, case.id, request.note),
-    )
+    stage = await _stage(tx, project, case.opened.wedge, request.stage)
+    note = _note(tx, case.id, request.note)
     if stage == case.stage and note is None:
         return case.id
     if len(case.history) >= MAX_HISTORY:

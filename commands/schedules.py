@@ -70,10 +70,8 @@ async def _set_next(tx: Transaction, project: str, added: ScheduleAdded) -> None
 async def _show(session: Session, placed: tuple[str, ScheduleState]) -> TaskSchedule:
     (project, schedule), snapshot = placed, session.snapshot
     added = schedule.added
-    text, last = (
-        await snapshot.open(added.input, SCHEDULES.stream(project)),
-        await snapshot.load(TURN, added.id),
-    )
+    text = await snapshot.open(added.input, SCHEDULES.stream(project))
+    last = await snapshot.load(TURN, added.id)
     pending = await snapshot.load(TIMER, f"{turns.kind}/{project}/{added.id}")
     return TaskSchedule(
         id=added.id,
@@ -109,9 +107,8 @@ async def add(tx: Transaction, project: Project, adding: _Adding) -> tuple[str, 
     sealed = tx.seal(msgspec.json.encode(checked.input).decode(), SCHEDULES, project.id)
     added = ScheduleAdded(tx.new_id(), wedge.name, checked.type, adding.cron, sealed)
     await _set_next(tx, project.id, added)
-    return project.id, (
-        await tx.append(SCHEDULES, project.id, tx.ref(SCHEDULE_REF, added.id), added)
-    )[added.id]
+    known = await tx.append(SCHEDULES, project.id, tx.ref(SCHEDULE_REF, added.id), added)
+    return project.id, known[added.id]
 
 
 async def remove_schedules(
@@ -134,7 +131,7 @@ async def remove(
         raise NotFound(f"{project.prefix} has no schedule with that id; the list shows the ids")
     if schedule.person != tx.access.person.id:
         tx.access.require_rank(Rank.MAINTAINER, project, "remove someone else's schedule")
-    await remove_schedules(tx, project.id, lambda each: each is schedule)
+    await remove_schedules(tx, project.id, lambda each: each.added.id == schedule.added.id)
     return project.id, schedule
 
 

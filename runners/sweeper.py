@@ -1,4 +1,4 @@
-"""Deletes released blobs: packs that compaction replaced, and those of deleted repositories."""
+"""Deletes released blobs: replaced packs and layers, and the files of whatever was deleted."""
 
 import asyncio
 from datetime import UTC, datetime, timedelta

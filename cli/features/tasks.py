@@ -185,16 +185,12 @@ def _watch(arguments: Namespace) -> None:
     )
     # Each update only says that there is more, and the first that the stream is open.
     for _ in follow(client, [f"tasks:{project}:{asked.number}"]):
-        task, has_more = (
-            client.call(operations.SHOW_TASK, operations.NameTask(project, asked.number)),
-            True,
-        )
+        task = client.call(operations.SHOW_TASK, operations.NameTask(project, asked.number))
+        has_more = True
         while has_more:
             page = client.call(operations.TASK_HISTORY, asked)
-            asked, has_more = (
-                msgspec.structs.replace(asked, after=asked.after + len(page.items)),
-                page.has_more,
-            )
+            asked = msgspec.structs.replace(asked, after=asked.after + len(page.items))
+            has_more = page.has_more
             for event in page.items:
                 as_json = getattr(arguments, "json", False)
                 print(

@@ -11,10 +11,9 @@ from commands.hosted.lifecycle import require_provider
 from commands.session import Session
 from commands.transaction import Transaction
 from domain.access import Access
-from domain.agents.granting import choose_caveats
+from domain.agents.granting import choose_caveats, require_scopes_for_runs
 from domain.agents.model import AgentState, require_unretired
 from domain.agents.operations import FoundAgent
-from domain.agents.run_operations import RUN_AGENTS
 from domain.agents.runs import Caveats
 from domain.automations.model import AUTOMATION_REF, AUTOMATIONS, AutomationCreated, Trigger
 from domain.automations.operations import CREATE_AUTOMATION, CreateAutomation
@@ -125,11 +124,8 @@ def _kept_tools(access: Access, agent: AgentState, capabilities: Sequence[str]) 
         for each in declared
         if not capabilities or each.operation.capability.name in capabilities
     ]
-    used = {one for each in kept for one in (each.operation.capability, *each.tool.also)}
+    used = {one for each in kept for one in each.capabilities}
     if idle := set(capabilities) - {capability.name for capability in used}:
         raise Invalid(f"The caveat {min(idle)} would mean nothing: the others leave no tool for it")
-    # The runs outlast the token that sets them up, and must not do more than it could.
-    for capability in (RUN_AGENTS, *used):
-        if access.token and not access.token.allows(capability):
-            access.require(capability, access.organisation)
+    require_scopes_for_runs(access, used)
     return [each.name for each in kept]

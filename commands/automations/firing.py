@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from commands.access import Streams
 from commands.agents.lifecycle import MAX_UNFINISHED_RUNS, basis_of, end_run
 from commands.automations.matching import Match, match, sight
-from commands.gates.lifecycle import GateKind, close_gate
+from commands.gates.lifecycle import GateKind, close_gate, new_gate_id
 from commands.gates.lifecycle import declare as declare_gate
 from commands.gates.presenting import ERASED_CARD, card_in
 from commands.handlers import as_it_is, decides_after
@@ -83,7 +83,7 @@ async def fire(tx: Transaction, _: object, looked: _Looked) -> None:
     agent, number = tx.access.directory.agents[rule.made.agent], tally.count + 1
     # In the agent's name, so that a card says who asks, and its human is told.
     tx = tx.acting_as(tx.access.as_person(Person(agent.id, agent.name, "member")))
-    gate = tx.new_id().replace("-", "") if rule.made.needs_approval else None
+    gate = new_gate_id(tx) if rule.made.needs_approval else None
     fired = Fired(
         rule.id,
         number,

@@ -5,6 +5,7 @@ from typing import Any
 
 from commands.automations.subjects import Facts, Subject, admit
 from commands.ci.records import run_name
+from commands.live.topics import identity_of
 from commands.pulls.records import pull_name
 from commands.session import Session
 from domain.automations.where import Scalar
@@ -26,12 +27,8 @@ from domain.tasks.model import TASK
 from store import log
 
 
-def _stream_id(record: Record) -> str:
-    return record.stream.partition("/")[2]
-
-
 def _repo_of(session: Session, record: Record) -> Repo | None:
-    return session.access.directory.repos.find(_stream_id(record).partition("/")[0])
+    return session.access.directory.repos.find(identity_of(record).partition("/")[0])
 
 
 def _naming(session: Session, repo: Repo) -> dict[str, Scalar | None]:
@@ -74,7 +71,7 @@ async def _look_at_ref(session: Session, record: Record, event: RefUpdated) -> F
 
 
 async def _look_at_pull(session: Session, record: Record, event: object) -> Facts | None:
-    repo, pull = _repo_of(session, record), await session.snapshot.load(PULL, _stream_id(record))
+    repo, pull = _repo_of(session, record), await session.snapshot.load(PULL, identity_of(record))
     if repo is None or pull is None:
         return None
     summary = pull.summary
@@ -99,12 +96,12 @@ async def _look_at_pull(session: Session, record: Record, event: object) -> Fact
 
 
 async def _look_at_run(session: Session, record: Record, _: object) -> Facts | None:
-    repo, run = _repo_of(session, record), await session.snapshot.load(RUN, _stream_id(record))
+    repo, run = _repo_of(session, record), await session.snapshot.load(RUN, identity_of(record))
     if repo is None or run is None:
         return None
     origin = run.summary.origin
     # A job's runner ends a run, in a command that knows nothing of the push that began it.
-    queued = (await log.read_stream(session.stores.database, session.org, record.stream, 0))[0]
+    (queued,) = await log.read_stream(session.stores.database, session.org, record.stream, 0, 1)
     return Facts(
         seen_through=session.ref("ci/run", run_name(repo, run.summary.number)),
         payload=_naming(session, repo) | {"number": run.summary.number},
@@ -116,7 +113,7 @@ async def _look_at_run(session: Session, record: Record, _: object) -> Facts | N
 
 
 async def _look_at_issue(session: Session, record: Record, event: Happening) -> Facts | None:
-    thread = await session.snapshot.load(ISSUE, _stream_id(record))
+    thread = await session.snapshot.load(ISSUE, identity_of(record))
     if thread is None or event.imported:
         return None
     key, is_comment = key_of(session.access, thread.issue), record.name.startswith("issue.comment.")
@@ -133,7 +130,7 @@ async def _look_at_issue(session: Session, record: Record, event: Happening) -> 
 
 
 async def _look_at_page(session: Session, record: Record, _: object) -> Facts | None:
-    page = await session.snapshot.load(PAGE, _stream_id(record))
+    page = await session.snapshot.load(PAGE, identity_of(record))
     if page is None:
         return None
     return Facts(
@@ -152,7 +149,7 @@ async def _look_at_room(session: Session, _: Record, event: RoomCreated | RoomCh
 
 
 async def _look_at_message(session: Session, record: Record, _: object) -> Facts | None:
-    message = await session.snapshot.load(MESSAGE, _stream_id(record))
+    message = await session.snapshot.load(MESSAGE, identity_of(record))
     if message is None or message.words is None:
         return None
     room = session.access.directory.rooms.register[message.room]
@@ -161,7 +158,7 @@ async def _look_at_message(session: Session, record: Record, _: object) -> Facts
 
 
 async def _look_at_task(session: Session, record: Record, _: object) -> Facts:
-    task = await session.snapshot.load(TASK, _stream_id(record))
+    task = await session.snapshot.load(TASK, identity_of(record))
     assert task is not None
     made = task.created
     payload: dict[str, Scalar | None] = {
@@ -174,7 +171,7 @@ async def _look_at_task(session: Session, record: Record, _: object) -> Facts:
 
 
 async def _look_at_case(session: Session, record: Record, _: object) -> Facts:
-    case = await session.snapshot.load(CASE, _stream_id(record))
+    case = await session.snapshot.load(CASE, identity_of(record))
     assert case is not None
     opened = case.opened
     payload: dict[str, Scalar | None] = {"number": opened.number, "wedge": opened.wedge}

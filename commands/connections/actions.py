@@ -6,7 +6,7 @@ import msgspec
 
 from commands.access import load_run_access
 from commands.connections.vault import ERASED_ENDPOINT, open_endpoint
-from commands.gates.lifecycle import GateKind, close_gate, declare
+from commands.gates.lifecycle import GateKind, close_gate, declare, new_gate_id
 from commands.handlers import as_it_is, decides
 from commands.outbox import set_due
 from commands.restores import after_restore
@@ -181,7 +181,7 @@ async def _give_up(tx: Transaction, action: ActionState, why: str) -> None:
     if requested.is_read:
         await record(tx, action.id, ActionEnded("failed", why))
         return
-    gate = tx.new_id().replace("-", "") if await _take_its_key(tx, action) else None
+    gate = new_gate_id(tx) if await _take_its_key(tx, action) else None
     await record(tx, action.id, ActionEnded("unknown", why, gate=gate))
     if gate:
         card = Card(

@@ -9,6 +9,7 @@ from commands.agents.lifecycle import remember
 from commands.connections.actions import APPROVALS, path_of, record
 from commands.connections.presenting import show_action
 from commands.connections.vault import ERASED_ENDPOINT, open_endpoint
+from commands.gates.lifecycle import new_gate_id
 from commands.gates.presenting import path_of as gate_path
 from commands.handlers import decides
 from commands.session import Session
@@ -19,7 +20,7 @@ from domain.agents.audiences import of_project, people_in_all
 from domain.agents.runs import RUN_REF, Reading
 from domain.connections.actions import ACTION, ActionReady, ActionRequested
 from domain.connections.envelopes import DAILY, USAGE, Counted, DayCounted, Policy, PolicySet, Usage
-from domain.connections.model import CONNECTION_REF, CONNECTIONS, ConnectionState
+from domain.connections.model import CONNECTION_REF, CONNECTIONS, ConnectionState, Endpoint
 from domain.connections.operations import CALL, Action, Call
 from domain.connections.payloads import Payload, payload_for
 from domain.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
@@ -101,9 +102,24 @@ async def _reasons_to_wait(
     envelope, objections = None, list[str]()
     if run and usage.policy:
         envelope, objections = await _within_envelope(tx, run, usage, connection, payload)
-    return envelope, [] if envelope else objections or [
-        "It acts outside Myelin, and no envelope covers it."
-    ]
+    if envelope:
+        return envelope, []
+    return None, objections or ["It acts outside Myelin, and no envelope covers it."]
+
+
+def _card(
+    connection: str, endpoint: Endpoint, payload: Payload, reasons: list[str], path: str
+) -> Card:
+    # An empty field is shown too, if an approver may fill it in.
+    editable = {name: getattr(payload, name) for name in payload.editable}
+    return Card(
+        title=f"{'Send mail' if endpoint.is_mail else payload.method} through {connection}",
+        reasons=reasons,
+        input={"connection": connection, **msgspec.to_builtins(payload), **editable},
+        facts={"From" if endpoint.is_mail else "Beneath": endpoint.sender or endpoint.url},
+        editable=payload.editable,
+        path=path,
+    )
 
 
 async def _settled(session: Session, identity: str) -> Action:
@@ -130,10 +146,8 @@ async def call(tx: Transaction, _: object, request: Call) -> str:
 
     # A path can carry text out as well as a body can, so this holds for reads too.
     kept = kept_from(access, of_project(project.id)) if authority else []
-    envelope, reasons = (
-        None,
-        why_kept(access, kept, f"the receiver of {project.prefix}'s {connection.name}"),
-    )
+    envelope = None
+    reasons = why_kept(access, kept, f"the receiver of {project.prefix}'s {connection.name}")
     if not reasons:
         envelope, reasons = await _reasons_to_wait(tx, usage, connection.name, payload)
     viewers = tuple(
@@ -144,7 +158,7 @@ async def call(tx: Transaction, _: object, request: Call) -> str:
 
     number = await tx.next_number(ACTION, project.id)
     identity, run = numbered(project.id, number), authority.run.id if authority else None
-    gate = tx.new_id().replace("-", "") if reasons else None
+    gate = new_gate_id(tx) if reasons else None
     requested = ActionRequested(
         project=project.id,
         number=number,
@@ -158,31 +172,13 @@ async def call(tx: Transaction, _: object, request: Call) -> str:
         envelope=envelope,
     )
     if authority:
-        await remember(
-            tx,
-            authority.run,
-            [
-                Reading(
-                    of_project(project.id),
-                    tx.ref(CONNECTION_REF, f"{project.prefix}:{connection.name}"),
-                )
-            ],
-        )
+        source = tx.ref(CONNECTION_REF, f"{project.prefix}:{connection.name}")
+        await remember(tx, authority.run, [Reading(of_project(project.id), source)])
     action = await record(tx, identity, requested)
     if gate is None:
         await record(tx, identity, ActionReady())
         return identity
-    shown = msgspec.to_builtins(payload) | {
-        name: getattr(payload, name) for name in payload.editable
-    }
-    card = Card(
-        title=f"{'Send mail' if endpoint.is_mail else payload.method} through {connection.name}",
-        reasons=reasons,
-        input={"connection": connection.name, **shown},
-        facts={"From" if endpoint.is_mail else "Beneath": endpoint.sender or endpoint.url},
-        editable=payload.editable,
-        path=path_of(access, action),
-    )
+    card = _card(connection.name, endpoint, payload, reasons, path_of(access, action))
     await APPROVALS.open(tx, gate, card, viewers, context={"action": identity}, run=run)
     return identity
 

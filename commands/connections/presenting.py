@@ -45,10 +45,8 @@ async def show_action(session: Session, action: ActionState) -> Action:
         text = await session.snapshot.open(ended.reply, ACTION.stream(action.id))
         reply = None if text == ERASED_TEXT else msgspec.json.decode(text, type=Reply)
     approver = approval.decided_by if approval and approval.status != "rejected" else None
-    name, gate = (
-        action_name(access, requested.project, requested.number),
-        (ended and ended.gate) or requested.gate,
-    )
+    name = action_name(access, requested.project, requested.number)
+    gate = (ended and ended.gate) or requested.gate
     return Action(
         id=name,
         ref=session.ref(ACTION_REF, name),

@@ -111,6 +111,10 @@ def declare(kind: GateKind) -> GateKind:
     return kind
 
 
+def new_gate_id(tx: Transaction) -> str:
+    return tx.new_id().replace("-", "")
+
+
 async def approve_gate(
     tx: Transaction, gate: GateState, edits: Sealed | None = None, note: Sealed | None = None
 ) -> None:

@@ -144,10 +144,7 @@ async def give_feedback(tx: Transaction, _: object, request: GiveFeedback) -> st
     skill = await (await library_for_writing(tx)).find_skill(request.skill)
     if request.kind == "correction" and not request.note:
         raise Invalid("A correction needs a note that says what to do instead")
-    if (
-        request.kind == "correction"
-        and len(skill.feedback) - skill.confirmations >= MAX_CORRECTIONS
-    ):
+    if request.kind == "correction" and skill.corrections >= MAX_CORRECTIONS:
         raise TooLarge(f"A skill may have at most {MAX_CORRECTIONS} corrections")
     given = events.FeedbackGiven(skill.id, request.kind, _seal(tx, request.note))
     await _record(tx, tx.ref(SKILL_REF, skill.id), given)

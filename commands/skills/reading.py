@@ -59,16 +59,12 @@ async def show_skills(
                 web_url=session.web_url(f"/skills/{skill.id}"),
                 name=file.name,
                 title=await library.text(skill.observations[skill.promotion.observation].title),
-                status="archived"
-                if skill.archived
-                else "stale"
-                if skill.is_stale(now)
-                else "active",
+                status=skill.status(now),
                 promoted_because=skill.promotion.why,
                 observations=len(skill.observations),
                 first_seen=skill.observations[0].at,
                 promoted_at=skill.promotion.at,
-                corrections=len(skill.feedback) - skill.confirmations,
+                corrections=skill.corrections,
                 confirmations=skill.confirmations,
                 confidence=skill.confidence,
                 uses=skill.uses,

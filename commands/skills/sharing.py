@@ -2,7 +2,7 @@
 
 import msgspec
 
-from commands.gates.lifecycle import GateKind, close_gate, declare
+from commands.gates.lifecycle import GateKind, close_gate, declare, new_gate_id
 from commands.gates.presenting import find_gate, show_gate
 from commands.handlers import answers, as_it_is, decides
 from commands.privacy.erasing import on_erasure
@@ -59,16 +59,12 @@ async def share(tx: Transaction, project: Project, request: Share) -> str:
     file = await library.file_of(await library.find_skill(request.skill))
     await _withdraw_offers(tx, project.id, file.id, "a newer version was offered")
     shares = await tx.load(SHARES, project.id)
-    if (
-        len({*shares.accepted, *(offer.id for offer in shares.offered.values()), file.id})
-        > MAX_SHARED
-    ):
+    offered = {offer.id for offer in shares.offered.values()}
+    if len({*shares.accepted, *offered, file.id}) > MAX_SHARED:
         raise Conflict(f"A project may have at most {MAX_SHARED} skills")
 
-    gate, sealed = (
-        tx.new_id().replace("-", ""),
-        tx.seal(msgspec.json.encode(file).decode(), SHARES, project.id),
-    )
+    gate = new_gate_id(tx)
+    sealed = tx.seal(msgspec.json.encode(file).decode(), SHARES, project.id)
     await tx.append(
         SHARES, project.id, tx.ref(SKILL_REF, file.id), Offered(gate, file.id, me, sealed)
     )
@@ -106,9 +102,8 @@ async def unshare(tx: Transaction, project: Project, request: Share) -> Count:
 
 async def _take_back(tx: Transaction, project: str, skill: str) -> int:
     await _withdraw_offers(tx, project, skill, "the skill was taken back")
-    return len(
-        (await tx.append(SHARES, project, tx.ref(SKILL_REF, skill), Unshared(skill))).accepted
-    )
+    shares = await tx.append(SHARES, project, tx.ref(SKILL_REF, skill), Unshared(skill))
+    return len(shares.accepted)
 
 
 @on_erasure(SKILL_TEXT)
@@ -125,10 +120,8 @@ async def shared_with(session: Session, project: Project) -> list[SharedSkill]:
     shared = []
     for offer in (await session.snapshot.load(SHARES, project.id)).accepted.values():
         if file := file_in(await session.snapshot.open(offer.file, SHARES.stream(project.id))):
-            ref, owner = (
-                session.ref(SKILL_REF, file.id),
-                session.access.directory.name_of(offer.person),
-            )
+            ref = session.ref(SKILL_REF, file.id)
+            owner = session.access.directory.name_of(offer.person)
             shared.append(
                 SharedSkill(
                     file.id, ref, file.name, project.prefix, owner, file.description, file.body

@@ -33,10 +33,8 @@ async def _describe_tasks(session: Session, targets: Sequence[Target]) -> Descri
     for target in targets:
         task = await session.snapshot.load(TASK, target.id)
         if task and sees_task(access, task):
-            name, title = (
-                numbered_name(access, task.id),
-                f"{task.created.wedge} {task.created.type}",
-            )
+            name = numbered_name(access, task.id)
+            title = f"{task.created.wedge} {task.created.type}"
             described[target] = Described(
                 name, path_of(access, task), f"Task {name}", title, "agent", task.status
             )
@@ -82,13 +80,8 @@ def _keys_of(_: Directory, record: Record) -> tuple[str, ...]:
 async def _follow(session: Session, name: str) -> list[str]:
     access = session.access
     if parts := _NAME.fullmatch(name):
-        return [
-            (
-                await find_task(
-                    session.snapshot, access, access.find_project(parts[1]), int(parts[2])
-                )
-            ).id
-        ]
+        project = access.find_project(parts[1])
+        return [(await find_task(session.snapshot, access, project, int(parts[2]))).id]
     return [access.find_project(name).id] if name else own_projects(access)
 
 

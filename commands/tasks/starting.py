@@ -106,10 +106,8 @@ async def start_task(
     schedule: str | None = None,
 ) -> TaskState:
     wedge, definition = checked.wedge, await load_definition(tx, checked.wedge.version_id)
-    brief, number = (
-        await _brief(tx, project, definition, checked),
-        await tx.next_number(TASK, project.id),
-    )
+    brief = await _brief(tx, project, definition, checked)
+    number = await tx.next_number(TASK, project.id)
     identity, subject = numbered(project.id, number), wedge_ref(tx.access, project.id, wedge.name)
     # Beneath the key of whoever asks, since the input is their text.
     key = await tx.use_key_beneath(AGENT_DATA)
@@ -145,6 +143,5 @@ async def start_task(
 async def create(tx: Transaction, project: Project, checked: Checked) -> str:
     if checked.case:
         tx.access.require(READ_RECORDS, project)
-    return (
-        await start_task(tx, project, await ready_agent(tx, project, checked.wedge), checked)
-    ).id
+    agent = await ready_agent(tx, project, checked.wedge)
+    return (await start_task(tx, project, agent, checked)).id

@@ -11,11 +11,11 @@ from commands.transaction import Transaction
 from domain.agents.runs import RUN_REF, RunState
 from domain.tasks.operations import RECORD_COMMAND, RecordCommand
 from domain.tasks.workspace import WORKSPACE, CommandRan
-from domain.threads.model import Layer
+from domain.threads.model import Layer, parts_of
 
 
 async def _release(tx: Transaction, run: str, layers: Iterable[Layer]) -> None:
-    await release(tx, tx.ref(RUN_REF, run), (part for layer in layers for part in layer.parts))
+    await release(tx, tx.ref(RUN_REF, run), parts_of(layers))
 
 
 @decides(RECORD_COMMAND, present=as_it_is)

@@ -11,7 +11,14 @@ from commands.threads.lending import take_tools_back
 from commands.timers import Firing, timer
 from commands.transaction import Transaction
 from domain.agents.model import AGENT_DATA, AgentState
-from domain.threads.model import OPEN_THREADS, THREAD, THREAD_REF, ThreadEnded, ThreadListed
+from domain.threads.model import (
+    OPEN_THREADS,
+    THREAD,
+    THREAD_REF,
+    ThreadEnded,
+    ThreadListed,
+    parts_of,
+)
 from domain.threads.operations import END_ERASED_THREAD, NameThread, ThreadKey
 
 
@@ -25,7 +32,7 @@ async def end_thread(tx: Transaction, identity: str) -> None:
     await retention.cancel(tx, identity)
     await withdraw_gates_on(tx, THREAD.stream(identity), "its thread has ended")
     await take_tools_back(tx, thread.agent)
-    await release(tx, subject, (part for layer in thread.layers for part in layer.parts))
+    await release(tx, subject, parts_of(thread.layers))
     await shred(tx, thread.person, AGENT_DATA, thread.key, since=thread.position - 1)
 
 

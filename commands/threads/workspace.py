@@ -24,7 +24,14 @@ from domain.repos.model import Repo
 from domain.repos.operations import READ_REPOS
 from domain.sealed import Sealed
 from domain.threads import workspace_operations as operations
-from domain.threads.model import THREAD, THREAD_REF, RepoBroughtIn, ThreadState, WorkspaceSaved
+from domain.threads.model import (
+    THREAD,
+    THREAD_REF,
+    RepoBroughtIn,
+    ThreadState,
+    WorkspaceSaved,
+    parts_of,
+)
 from domain.threads.operations import ThreadKey
 from domain.threads.workspace_operations import (
     MAX_COMMAND_SECONDS,
@@ -264,4 +271,4 @@ async def save(tx: Transaction, key: ThreadKey, request: SaveWorkspace) -> None:
         raise Conflict("The workspace has been changed on another Edge")
     await tx.append(THREAD, key.id, subject, WorkspaceSaved(request.layer))
     if request.layer.is_whole:
-        await release(tx, subject, (part for layer in thread.layers for part in layer.parts))
+        await release(tx, subject, parts_of(thread.layers))

@@ -78,10 +78,8 @@ async def queue_deliveries(tx: Transaction, _: object, request: Queue) -> bool:
 @decides(RECORD_TRY, present=as_it_is)
 async def record_try(tx: Transaction, _: object, request: RecordTry) -> bool:
     identity = request.delivery
-    delivery, subject = (
-        await tx.load(DELIVERY, identity),
-        tx.ref(WEBHOOK_REF, identity.partition("/")[0]),
-    )
+    delivery = await tx.load(DELIVERY, identity)
+    subject = tx.ref(WEBHOOK_REF, identity.partition("/")[0])
     if delivery is None or ("delivery", identity) not in await tx.load(OUTBOX):
         return False
     status: DeliveryStatus = "pending"

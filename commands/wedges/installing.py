@@ -16,10 +16,10 @@ from commands.session import Session
 from commands.transaction import Transaction
 from commands.wedges.corrections import forget_corrections
 from commands.wedges.finding import find_wedge, load_definition, wedge_ref
-from domain.access import Access, Projects
+from domain.access import Projects
+from domain.agents.granting import require_scopes_for_runs
 from domain.agents.model import AgentState
 from domain.agents.operations import CreateAgent
-from domain.agents.run_operations import RUN_AGENTS
 from domain.agents.runs import UNFINISHED
 from domain.code.names import path_text
 from domain.connections.model import CONNECTIONS
@@ -31,6 +31,7 @@ from domain.operations import Page
 from domain.projects.model import Project
 from domain.repos.model import Repo
 from domain.repos.operations import READ_REPOS
+from domain.roles import Capability
 from domain.tools.catalogue import TOOLS
 from domain.wedges import operations
 from domain.wedges.definition import Definition, grants_of
@@ -93,10 +94,8 @@ async def _read_folder(session: Session, repo: Repo, request: InstallWedge) -> _
 
 async def _offer(session: Session, project: str, folder: _Folder) -> Offer:
     definition, directory = folder.definition, session.access.directory
-    known, repo = (
-        await session.snapshot.load(CONNECTIONS, project),
-        directory.repos.find(folder.repo),
-    )
+    known = await session.snapshot.load(CONNECTIONS, project)
+    repo = directory.repos.find(folder.repo)
     return Offer(
         name=definition.name,
         description=definition.description,
@@ -112,10 +111,8 @@ async def _offer(session: Session, project: str, folder: _Folder) -> Offer:
 
 
 async def _show(session: Session, wedge: WedgeState) -> Wedge:
-    installed, definition = (
-        wedge.installed,
-        await load_definition(session.snapshot, wedge.version_id),
-    )
+    installed = wedge.installed
+    definition = await load_definition(session.snapshot, wedge.version_id)
     folder = _Folder(installed.repo, installed.path, installed.commit, definition)
     offer = await _offer(session, installed.project, folder)
     return Wedge(
@@ -135,13 +132,10 @@ async def preview(session: Session, repo: Repo, request: InstallWedge) -> Offer:
     return await _offer(session, repo.project_id, await _read_folder(session, repo, request))
 
 
-def _require_rights(access: Access, definition: Definition) -> None:
-    """Its tasks outlast the token that installs it, and must not do more than that could."""
-    declared = [TOOLS[name] for name in definition.tools]
-    used = [one for each in declared for one in (each.operation.capability, *each.tool.also)]
-    for capability in (RUN_AGENTS, *used, *([DECIDE_GATES] if definition.envelopes else [])):
-        if access.token and not access.token.allows(capability):
-            access.require(capability, access.organisation)
+def _capabilities_of(definition: Definition) -> list[Capability]:
+    """An envelope approves ahead of time."""
+    used = [capability for name in definition.tools for capability in TOOLS[name].capabilities]
+    return [*used, DECIDE_GATES] if definition.envelopes else used
 
 
 async def _agent_for(
@@ -164,7 +158,7 @@ async def install(tx: Transaction, repo: Repo, folder: _Folder) -> WedgeState:
     git, definition, project = await tx.load(GIT, repo.id), folder.definition, repo.project_id
     if folder.repo != repo.id or git.refs.get(git.default_ref or "") != folder.commit:
         raise Outdated("The default branch keeps moving; try again")
-    _require_rights(tx.access, definition)
+    require_scopes_for_runs(tx.access, _capabilities_of(definition))
     wedges = await tx.load(WEDGES, project)
     before = wedges.get(definition.name)
     if before is None and len(wedges) >= MAX_WEDGES:
@@ -180,10 +174,8 @@ async def install(tx: Transaction, repo: Repo, folder: _Folder) -> WedgeState:
             earlier.append(other)
         else:
             await set_status(tx, tx.access.directory.agents[other], "retired")
-    series, subject = (
-        wedge_id(project, definition.name),
-        wedge_ref(tx.access, project, definition.name),
-    )
+    series = wedge_id(project, definition.name)
+    subject = wedge_ref(tx.access, project, definition.name)
     version = await tx.next_number(VERSION, series)
     tx.start(VERSION, numbered(series, version), subject, VersionPinned(definition))
     installed = WedgeInstalled(

@@ -7,9 +7,11 @@ from functools import lru_cache
 from domain.access import Access, Directory
 from domain.agents.authority import Authority, RunCredential
 from domain.agents.model import AgentState
+from domain.agents.run_operations import RUN_AGENTS
 from domain.agents.runs import Caveats, RunState
 from domain.errors import Invalid
 from domain.refs import Organisation
+from domain.roles import Capability
 from domain.tokens.model import Token
 from domain.tools.catalogue import TOOLS
 
@@ -60,7 +62,7 @@ def choose_caveats(
 ) -> Caveats:
     """Refuses a capability that none of the agent's tools uses, since it would mean nothing."""
     declared = [TOOLS[name] for name in agent.tools if name in TOOLS]
-    used = {one.name for each in declared for one in (each.operation.capability, *each.tool.also)}
+    used = {one.name for each in declared for one in each.capabilities}
     chosen = tuple(sorted({capability.strip().lower() for capability in capabilities}))
     if idle := set(chosen) - used:
         raise Invalid(
@@ -69,3 +71,10 @@ def choose_caveats(
     if chosen and not _narrowed(agent.tools, chosen, "")[0]:
         raise Invalid(f"These caveats leave {agent.name} no tool")
     return Caveats(chosen, human.find_repo(repo).id if repo else None)
+
+
+def require_scopes_for_runs(access: Access, capabilities: Iterable[Capability]) -> None:
+    """Hosted runs outlast the token that sets them up, and must not do more than it could."""
+    for capability in (RUN_AGENTS, *capabilities):
+        if access.token and not access.token.allows(capability):
+            access.require(capability, access.organisation)

@@ -12,8 +12,9 @@ from domain.agents.run_operations import HOST_RUNS
 from domain.automations.firings import FiringStatus
 from domain.automations.model import RuleStatus
 from domain.gates.operations import Note
+from domain.hosted.model import DEFAULT_MINUTES, DEFAULT_TURNS, MAX_BUDGET, MAX_MINUTES, MAX_TURNS
 from domain.hosted.operations import Result
-from domain.inputs import Input, Locator, NumberCursor, about, rule
+from domain.inputs import Input, Locator, NumberCursor, SmallLimit, about, rule
 from domain.operations import Command, Page, Query, Route
 from domain.roles import Capability, Rank
 
@@ -26,7 +27,6 @@ Task = Annotated[
     rule("must say what to do, in at most 20,000 characters", r"\S", 20_000),
     about("What the agent is to do, in plain words"),
 ]
-PageSize = Annotated[int, Meta(ge=1, le=100), about("The most items to return")]
 
 
 class Problem(Struct):
@@ -104,7 +104,9 @@ class CreateAutomation(Input, frozen=True):
     event: Annotated[Locator, about("Such as ci.run.failed; `automation events` lists them")]
     run_as: Annotated[Locator, about("The id or name of a hosted agent of yours")]
     task: Task
-    budget_minor_units: Annotated[int, Meta(ge=1, le=10**15), about("The most one run may spend")]
+    budget_minor_units: Annotated[
+        int, Meta(ge=1, le=MAX_BUDGET), about("The most one run may spend")
+    ]
     subject_type: Annotated[Locator, about("For an event of two segments: run")] | None = None
     where: (
         Annotated[str, Meta(max_length=1000), about("Such as \"payload.change_kind == 'title'\"")]
@@ -120,8 +122,12 @@ class CreateAutomation(Input, frozen=True):
         about("Keep only the tools with this capability, such as issue.create; may be repeated"),
     ] = ()
     max_firings: Annotated[int, Meta(ge=1, le=10**6), about("How often it may ever fire")] = 100
-    max_turns: Annotated[int, Meta(ge=1, le=200), about("The most replies in one run")] = 25
-    max_minutes: Annotated[int, Meta(ge=1, le=1440), about("How long one run may work")] = 15
+    max_turns: Annotated[int, Meta(ge=1, le=MAX_TURNS), about("The most replies in one run")] = (
+        DEFAULT_TURNS
+    )
+    max_minutes: Annotated[int, Meta(ge=1, le=MAX_MINUTES), about("How long one run may work")] = (
+        DEFAULT_MINUTES
+    )
     require_human_approval: Annotated[bool, about("Ask you before each run starts")] = False
 
 
@@ -130,12 +136,12 @@ class NameAutomation(Input, frozen=True):
 
 
 class ListAutomations(Input, frozen=True):
-    limit: PageSize = 50
+    limit: SmallLimit = 50
     cursor: NumberCursor | None = None
 
 
 class ListFirings(NameAutomation, frozen=True):
-    limit: PageSize = 25
+    limit: SmallLimit = 25
     cursor: NumberCursor | None = None
 
 

@@ -4,12 +4,12 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from domain.access import the_project
-from domain.inputs import Input, NumberCursor, about, line
+from domain.inputs import Input, NumberCursor, SmallLimit, about, line
 from domain.operations import Command, Page, Query, Route
 from domain.projects.operations import ProjectLocator
 from domain.records.model import RECORD_TEXT
 from domain.records.operations import READ_RECORDS, WRITE_RECORDS
-from domain.tasks.operations import Number, PageSize
+from domain.tasks.operations import Number
 from domain.tools.declaration import Tool
 from domain.wedges.operations import WedgeName
 
@@ -59,7 +59,7 @@ class ListCases(Input, frozen=True):
     project: ProjectLocator
     wedge: WedgeName | None = None
     stage: Stage | None = None
-    limit: PageSize = 30
+    limit: SmallLimit = 30
     cursor: NumberCursor | None = None
 
 

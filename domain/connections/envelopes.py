@@ -13,6 +13,7 @@ from msgspec import Meta, Struct
 from domain.connections.payloads import Payload
 from domain.events import Event, Record, StreamKind
 
+ACTION_PATTERN = r"^(?:(?:POST|PUT|PATCH|DELETE) /|SEND )\S*$"
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
 
 # What some receiver would take for the end of a part of a path, or would decode once more.
@@ -25,7 +26,7 @@ class Envelope(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
     connection: str
     # As `POST /v1/charges/*/refund`, where `*` stays within one part of the path. For mail, as
     # `SEND *@example.com`, which every recipient must fit.
-    action: Annotated[str, Meta(pattern=r"^(?:(?:POST|PUT|PATCH|DELETE) /|SEND )\S*$")]
+    action: Annotated[str, Meta(pattern=ACTION_PATTERN)]
     per_task: Count
     per_day: Count
     # Where the amount is in the body, as `order.total`, and the most that it may be.

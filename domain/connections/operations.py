@@ -8,7 +8,7 @@ from domain.agents.model import AGENT_DATA
 from domain.connections.actions import ActionStatus, Outcome, Reply
 from domain.connections.model import Auth, Encoding
 from domain.connections.payloads import Payload
-from domain.inputs import Input, Locator, NumberCursor, about, rule
+from domain.inputs import Input, Locator, NumberCursor, SmallLimit, about, rule
 from domain.operations import Command, Page, Query, Route
 from domain.projects.operations import ProjectLocator
 from domain.refs import Handle
@@ -168,7 +168,7 @@ CALL = Command(
 
 class ListActions(Input, frozen=True):
     project: ProjectLocator
-    limit: Annotated[int, Meta(ge=1, le=100), about("The most to return")] = 30
+    limit: SmallLimit = 30
     cursor: NumberCursor | None = None
 
 

@@ -7,7 +7,7 @@ from domain.access import the_organisation
 from domain.agents.model import AGENT_DATA
 from domain.agents.run_operations import HOST_RUNS
 from domain.gates.model import Closing, GateStatus
-from domain.inputs import Input, Locator, NumberCursor, about
+from domain.inputs import Input, Locator, NumberCursor, SmallLimit, about
 from domain.operations import Command, Page, Query, Route
 from domain.roles import Capability, Rank
 from domain.sealed import Sealed
@@ -60,7 +60,7 @@ class ApproveGate(RejectGate, frozen=True):
 
 class ListGates(Input, frozen=True):
     state: Annotated[Literal["pending", "all"], about("Which to list")] = "pending"
-    limit: Annotated[int, Meta(ge=1, le=100), about("The most gates to return")] = 20
+    limit: SmallLimit = 20
     cursor: NumberCursor | None = None
 
 

@@ -8,6 +8,10 @@ from rpds import HashTrieMap
 
 from domain.events import Event, Record, StreamKind
 
+MAX_BUDGET = 10**15
+DEFAULT_TURNS, MAX_TURNS = 25, 200
+DEFAULT_MINUTES, MAX_MINUTES = 15, 24 * 60
+
 
 class Limits(Struct, frozen=True):
     # In minor units, like every amount here.

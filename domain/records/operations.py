@@ -4,13 +4,12 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, field
 
 from domain.access import the_project
-from domain.inputs import Input, NumberCursor, about, line
+from domain.inputs import Input, NumberCursor, SmallLimit, about, line
 from domain.operations import Command, Page, Query, Route
 from domain.projects.operations import ProjectLocator
 from domain.records.model import RECORD_TEXT
 from domain.refs import Handle
 from domain.roles import Capability, Rank
-from domain.tasks.operations import PageSize
 from domain.tools.declaration import Tool
 
 # For cases too.
@@ -61,7 +60,7 @@ class QueryRecords(NameCollection, frozen=True):
         Meta(max_length=20),
         about("Such as status=open or total>=100. All must hold"),
     ] = field(default_factory=list)
-    limit: PageSize = 30
+    limit: SmallLimit = 30
     cursor: NumberCursor | None = None
 
 

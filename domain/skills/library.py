@@ -19,6 +19,7 @@ SOURCES_TO_PROMOTE = 3
 STALE_AFTER = timedelta(days=30)
 
 Why = Literal["repeated", "high-stakes", "chosen"]
+SkillStatus = Literal["active", "stale", "archived"]
 FeedbackKind = Literal["correction", "confirmation"]
 Rule = Literal["sequence", "error-and-fix", "correction", "high-stakes"]
 
@@ -64,6 +65,10 @@ class Procedure(Struct, frozen=True):
         return sum(each.kind == "confirmation" for each in self.feedback)
 
     @property
+    def corrections(self) -> int:
+        return len(self.feedback) - self.confirmations
+
+    @property
     def confidence(self) -> float:
         """The chance that the next use goes well, by Laplace's rule of succession."""
         for_it = len(self.observations) + self.confirmations
@@ -72,8 +77,11 @@ class Procedure(Struct, frozen=True):
     def has_heard_from(self, source: int | None) -> bool:
         return source is not None and any(each.source == source for each in self.observations)
 
-    def is_stale(self, now: datetime) -> bool:
-        return bool(self.promotion and now - (self.used_at or self.promotion.at) >= STALE_AFTER)
+    def status(self, now: datetime) -> SkillStatus:
+        if self.archived:
+            return "archived"
+        is_stale = self.promotion and now - (self.used_at or self.promotion.at) >= STALE_AFTER
+        return "stale" if is_stale else "active"
 
 
 class Staged(Struct, frozen=True):

@@ -13,7 +13,7 @@ from domain.operations import Command, Page, Query, Route
 from domain.projects.operations import ProjectLocator
 from domain.roles import Capability, Rank
 from domain.skills.files import SkillFile
-from domain.skills.library import SKILL_TEXT, FeedbackKind, Rule, Why
+from domain.skills.library import SKILL_TEXT, FeedbackKind, Rule, SkillStatus, Why
 from domain.skills.scrubbing import scrub, scrub_source
 from domain.tools.declaration import Tool
 
@@ -54,7 +54,7 @@ class Skill(Struct):
     web_url: str
     name: str
     title: str
-    status: Literal["active", "stale", "archived"]
+    status: SkillStatus
     promoted_because: Why
     observations: int
     first_seen: datetime

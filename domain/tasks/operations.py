@@ -7,7 +7,7 @@ from domain.access import the_organisation, the_project
 from domain.agents.authority import USE_TOOLS
 from domain.agents.model import AGENT_DATA
 from domain.attachments import AttachmentContent, FileName
-from domain.inputs import Input, Locator, NumberCursor, about
+from domain.inputs import Input, Locator, NumberCursor, SmallLimit, about
 from domain.operations import Command, Page, Query, Route
 from domain.projects.operations import ProjectLocator
 from domain.roles import Capability, Rank
@@ -24,7 +24,6 @@ MAX_INPUT_BYTES = 256 << 10
 TASK_PATH = "/projects/{project}/tasks/{number}"
 
 Number = Annotated[int, Meta(ge=1, le=10**9)]
-PageSize = Annotated[int, Meta(ge=1, le=100), about("The most to return")]
 TaskInput = Annotated[dict[str, Any], about("JSON that meets the type's input schema")]
 
 
@@ -107,7 +106,7 @@ class ListTasks(Input, frozen=True):
     wedge: WedgeName | None = None
     status: TaskStatus | None = None
     case: Number | None = None
-    limit: PageSize = 30
+    limit: SmallLimit = 30
     cursor: NumberCursor | None = None
 
 

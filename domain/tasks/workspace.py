@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from domain.events import Event, Record, StreamKind
 from domain.sealed import Sealed
-from domain.threads.model import Layer
+from domain.threads.model import Layer, with_layer
 
 
 class CommandRan(Event, frozen=True, tag="task.command.ran"):
@@ -25,7 +25,7 @@ class Workspace(Struct, frozen=True):
 def _evolve(workspace: Workspace, event: CommandRan, _: Record) -> Workspace:
     if event.layer is None:
         return Workspace(workspace.layers, event)
-    return Workspace((*(() if event.layer.is_whole else workspace.layers), event.layer), event)
+    return Workspace(with_layer(workspace.layers, event.layer), event)
 
 
 # Its id is the run's.

@@ -1,5 +1,6 @@
 """Private threads: one person, one agent, a conversation and a workspace, under one key."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from msgspec import Struct
@@ -26,6 +27,14 @@ class Layer(Struct, frozen=True):
     @property
     def stored_bytes(self) -> int:
         return sum(part.size for part in self.parts)
+
+
+def with_layer(layers: tuple[Layer, ...], layer: Layer) -> tuple[Layer, ...]:
+    return (layer,) if layer.is_whole else (*layers, layer)
+
+
+def parts_of(layers: Iterable[Layer]) -> list[Blob]:
+    return [part for layer in layers for part in layer.parts]
 
 
 class ThreadState(Struct, frozen=True):
@@ -93,7 +102,7 @@ def evolve(thread: ThreadState | None, event: ThreadEvent, record: Record) -> Th
     assert thread is not None
     match event:
         case WorkspaceSaved(layer):
-            return replace(thread, layers=(layer,) if layer.is_whole else (*thread.layers, layer))
+            return replace(thread, layers=with_layer(thread.layers, layer))
         case RepoBroughtIn(repo):
             return replace(thread, repos=thread.repos | {repo})
         case ThreadEnded():

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from domain.catalogue import OPERATIONS
 from domain.errors import NotFound
 from domain.operations import Command, Operation
+from domain.roles import Capability
 from domain.tools.declaration import Tool
 
 
@@ -21,6 +22,11 @@ class Declared(NamedTuple):
     @property
     def mutates(self) -> bool:
         return isinstance(self.operation, Command)
+
+    @property
+    def capabilities(self) -> tuple[Capability, ...]:
+        """All that a call of it carries."""
+        return (self.operation.capability, *self.tool.also)
 
 
 TOOLS = {

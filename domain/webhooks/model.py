@@ -104,10 +104,8 @@ DELIVERY = StreamKind[DeliveryState | None](
 def signed_headers(secret: str, identity: str, at: datetime, body: bytes) -> dict[str, str]:
     """As the Standard Webhooks specification has them."""
     timestamp = str(int(at.timestamp()))
-    key, signed = (
-        b64decode(secret.removeprefix(SECRET_PREFIX)),
-        f"{identity}.{timestamp}.".encode() + body,
-    )
+    key = b64decode(secret.removeprefix(SECRET_PREFIX))
+    signed = f"{identity}.{timestamp}.".encode() + body
     signature = b64encode(hmac.digest(key, signed, "sha256")).decode()
     return {
         "webhook-id": identity,

@@ -5,7 +5,7 @@ from msgspec import Meta, Struct
 
 from domain.access import the_organisation, the_project
 from domain.connections.operations import SEND_OUTSIDE
-from domain.inputs import Input, Locator, NumberCursor, about
+from domain.inputs import Input, Locator, NumberCursor, SmallLimit, about
 from domain.operations import Command, Page, Query, Route
 from domain.projects.operations import ProjectLocator
 from domain.remotes.operations import CREDENTIALS
@@ -53,7 +53,7 @@ class NameWebhook(InProject, frozen=True):
 
 
 class ListDeliveries(NameWebhook, frozen=True):
-    limit: Annotated[int, Meta(ge=1, le=100), about("The most to return")] = 30
+    limit: SmallLimit = 30
     cursor: NumberCursor | None = None
 
 

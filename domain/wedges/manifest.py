@@ -7,9 +7,16 @@ from typing import Any
 
 import msgspec
 
-from domain.connections.envelopes import Envelope
+from domain.connections.envelopes import ACTION_PATTERN, Envelope
 from domain.errors import NotFound
-from domain.hosted.model import Limits
+from domain.hosted.model import (
+    DEFAULT_MINUTES,
+    DEFAULT_TURNS,
+    MAX_BUDGET,
+    MAX_MINUTES,
+    MAX_TURNS,
+    Limits,
+)
 from domain.tools.catalogue import find_tool
 from domain.wedges.definition import Definition, TaskType
 from domain.wedges.schemas import flaw_in
@@ -179,7 +186,9 @@ def _limits(budget: Element) -> Limits:
         return value
 
     return Limits(
-        number("minor_units", 0, 10**15), number("turns", 25, 200), number("minutes", 15, 1440) * 60
+        number("minor_units", 0, MAX_BUDGET),
+        number("turns", DEFAULT_TURNS, MAX_TURNS),
+        number("minutes", DEFAULT_MINUTES, MAX_MINUTES) * 60,
     )
 
 
@@ -187,9 +196,7 @@ def _envelopes(items: list[Element], connections: Collection[str]) -> tuple[Enve
     envelopes = []
     for item in items:
         keys = item.mapping(Envelope.__struct_fields__)
-        if "action" in keys and not re.fullmatch(
-            r"(?:(?:POST|PUT|PATCH|DELETE) /|SEND )\S*", keys["action"].string()
-        ):
+        if "action" in keys and not re.fullmatch(ACTION_PATTERN, keys["action"].string()):
             raise keys["action"].error("action must be like POST /refunds, or SEND *@example.com")
         envelope: Envelope = _typed(item, Envelope)
         if envelope.connection.lower() not in connections:

@@ -1,16 +1,13 @@
 """A project's connections with their calls, and its webhooks with their deliveries."""
 
-from typing import Any
-
 from domain.connections import operations
-from domain.operations import Command
 from domain.projects.operations import SHOW_PROJECT
 from domain.webhooks import operations as webhooks
-from edge.web.forms import submit
+from edge.web.forms import Actions, submit
 from edge.web.settings import afresh
 from edge.web.visit import Page, Visit, page
 
-_CHANGES: dict[str, Command[Any, Any, Any]] = {
+_CHANGES: Actions = {
     "add": operations.ADD_CONNECTION,
     "rotate": operations.REPLACE_SECRET,
     "remove": operations.REMOVE_CONNECTION,
@@ -46,7 +43,7 @@ async def action_page(visit: Visit) -> Page:
 @page("/projects/{project:str}/webhooks", "GET", "POST")
 async def webhooks_page(visit: Visit) -> Page:
     project = await visit.query(SHOW_PROJECT, project=visit.path("project"))
-    changes: dict[str, Command[Any, Any, Any]] = {
+    changes: Actions = {
         "add": webhooks.ADD_WEBHOOK,
         "remove": webhooks.REMOVE_WEBHOOK,
     }

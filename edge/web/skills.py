@@ -4,9 +4,9 @@ from typing import Any
 
 from markupsafe import Markup
 
-from domain.operations import Command, Query
+from domain.operations import Query
 from domain.skills import operations
-from edge.web.forms import submit
+from edge.web.forms import Actions, submit
 from edge.web.templating import with_query
 from edge.web.visit import Page, Visit, page
 
@@ -20,7 +20,7 @@ _VIEWS: dict[str, Query[Any, Any, Any]] = {
 
 @page("/skills", "GET", "POST")
 async def skills_page(visit: Visit) -> Page:
-    actions: dict[str, Command[Any, Any, Any]] = {
+    actions: Actions = {
         "promote": operations.PROMOTE,
         "dismiss": operations.DISMISS,
         "unshare": operations.UNSHARE,
@@ -56,7 +56,7 @@ async def observe_page(visit: Visit) -> Page:
 @page("/skills/{skill:str}", "GET", "POST")
 async def skill_page(visit: Visit) -> Page:
     skill = await visit.query(operations.SHOW_SKILL, skill=visit.path("skill"))
-    actions: dict[str, Command[Any, Any, Any]] = {
+    actions: Actions = {
         "feedback": operations.GIVE_FEEDBACK,
         "use": operations.MARK_USED,
         "archive": operations.ARCHIVE,

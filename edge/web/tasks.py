@@ -1,6 +1,6 @@
 """A project's tasks, cases, records and keys."""
 
-from typing import Any, get_args
+from typing import get_args
 from urllib.parse import quote
 
 from litestar import Response
@@ -8,27 +8,22 @@ from litestar import Response
 from domain.cases import operations as cases
 from domain.errors import NotFound
 from domain.gates.operations import SHOW_GATE
-from domain.operations import Command
 from domain.projects.operations import SHOW_PROJECT
 from domain.records import operations as records
 from domain.tasks import key_operations as keys
 from domain.tasks import operations
 from domain.tasks.model import TaskEnding
 from domain.wedges.operations import LIST_WEDGES
-from edge.web.forms import submit, submit_with_json
+from edge.web.forms import Actions, submit, submit_with_json
 from edge.web.visit import Page, Visit, page
 
 _STATUSES = ("running", "waiting", *get_args(TaskEnding))
 
-Changes = dict[str, Command[Any, Any, Any]]
-
 
 @page("/projects/{project:str}/tasks")
 async def tasks_page(visit: Visit) -> Page:
-    project, asked = (
-        await visit.query(SHOW_PROJECT, project=visit.path("project")),
-        visit.asked("wedge", "status"),
-    )
+    project = await visit.query(SHOW_PROJECT, project=visit.path("project"))
+    asked = visit.asked("wedge", "status")
     tasks = await visit.query(
         operations.LIST_TASKS, project=project.id, **asked, **visit.asked("cursor")
     )
@@ -47,14 +42,12 @@ async def tasks_page(visit: Visit) -> Page:
 async def task_page(visit: Visit) -> Page:
     project = await visit.query(SHOW_PROJECT, project=visit.path("project"))
     place = {"project": project.id, "number": visit.path("number")}
-    changes: Changes = {"cancel": operations.CANCEL_TASK, "erase": operations.ERASE_TASK}
+    changes: Actions = {"cancel": operations.CANCEL_TASK, "erase": operations.ERASE_TASK}
     done, refusal = await submit(visit, changes, **place)
     if done:
         return visit.redirect(f"/projects/{project.prefix}/tasks/{done.number}")
-    task, history = (
-        await visit.query(operations.SHOW_TASK, **place),
-        await visit.query(operations.TASK_HISTORY, **place),
-    )
+    task = await visit.query(operations.SHOW_TASK, **place)
+    history = await visit.query(operations.TASK_HISTORY, **place)
     events = history.items
     while history.has_more:
         history = await visit.query(operations.TASK_HISTORY, **place, after=len(events))
@@ -89,10 +82,8 @@ async def artifact_download(visit: Visit) -> Page:
 
 @page("/projects/{project:str}/cases", "GET", "POST")
 async def cases_page(visit: Visit) -> Page:
-    project, asked = (
-        await visit.query(SHOW_PROJECT, project=visit.path("project")),
-        visit.asked("wedge", "stage"),
-    )
+    project = await visit.query(SHOW_PROJECT, project=visit.path("project"))
+    asked = visit.asked("wedge", "stage")
     done, refusal = await submit(visit, {"open": cases.OPEN_CASE}, project=project.id)
     if done:
         return visit.redirect(f"/projects/{project.prefix}/cases/{done.number}")
@@ -134,7 +125,7 @@ async def case_page(visit: Visit) -> Page:
 @page("/projects/{project:str}/records", "GET", "POST")
 async def records_page(visit: Visit) -> Page:
     project = await visit.query(SHOW_PROJECT, project=visit.path("project"))
-    changes: Changes = {"upsert": records.UPSERT_RECORD, "delete": records.DELETE_RECORD}
+    changes: Actions = {"upsert": records.UPSERT_RECORD, "delete": records.DELETE_RECORD}
     done, refusal = await submit_with_json(visit, changes, "data", project=project.id)
     if done:
         return visit.redirect(f"/projects/{project.prefix}/records?collection={done.collection}")
@@ -164,7 +155,7 @@ async def records_page(visit: Visit) -> Page:
 @page("/projects/{project:str}/keys", "GET", "POST")
 async def keys_page(visit: Visit) -> Page:
     project = await visit.query(SHOW_PROJECT, project=visit.path("project"))
-    changes: Changes = {"create": keys.CREATE_KEY, "revoke": keys.REVOKE_KEY}
+    changes: Actions = {"create": keys.CREATE_KEY, "revoke": keys.REVOKE_KEY}
     done, refusal = await submit(visit, changes, project=project.id)
     if done and not done.token:
         return visit.redirect(f"/projects/{project.prefix}/keys")

@@ -3,7 +3,6 @@
 from typing import Any
 
 from domain.errors import Refusal
-from domain.operations import Command
 from domain.projects.operations import SHOW_PROJECT
 from domain.schedules.operations import (
     ADD_SCHEDULE,
@@ -13,10 +12,10 @@ from domain.schedules.operations import (
 )
 from domain.tasks.operations import CREATE_TASK
 from domain.wedges import operations
-from edge.web.forms import submit, submit_with_json
+from edge.web.forms import Actions, submit, submit_with_json
 from edge.web.visit import Page, Visit, page
 
-_CHANGES: dict[str, Command[Any, Any, Any]] = {
+_CHANGES: Actions = {
     "start": CREATE_TASK,
     "schedule": ADD_SCHEDULE,
     "remove": REMOVE_SCHEDULE,

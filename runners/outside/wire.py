@@ -16,7 +16,7 @@ from runners.egress import EgressFailed, Guard
 from runners.egress_proxy import guarded_proxy
 
 SECONDS = 30
-_PORTS = {"http": 80, "smtp": 587, "smtps": 465}
+_PORTS = {"smtp": 587, "smtps": 465}
 
 
 class NotSent(Exception):
@@ -95,6 +95,9 @@ async def send_mail(
 ) -> Response:
     server, has_begun = urlsplit(url), False
     host, port = server.hostname or "", server.port or _PORTS[server.scheme]
+    is_tls = server.scheme == "smtps"
+    # None takes STARTTLS if it is offered, and True insists on it.
+    start_tls = None if guard.lists(host, port) and not is_tls else not is_tls
     try:
         async with asyncio.timeout(SECONDS):
             client = aiosmtplib.SMTP(
@@ -102,13 +105,8 @@ async def send_mail(
                 sock=await _socket_to(guard, host, port),
                 username=unquote(server.username) if server.username else None,
                 password=password if server.username else None,
-                use_tls=server.scheme == "smtps",
-                # None takes TLS if it is offered, and True insists on it.
-                start_tls=False
-                if server.scheme == "smtps"
-                else None
-                if guard.lists(host, port)
-                else True,
+                use_tls=is_tls,
+                start_tls=start_tls,
                 tls_context=_trust(),
                 local_hostname="myelin.invalid",
             )

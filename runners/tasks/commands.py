@@ -22,20 +22,19 @@ from domain.inputs import Input, parse_input
 from domain.sealed import ERASED_TEXT
 from domain.tasks.operations import RECORD_COMMAND, RecordCommand
 from domain.tasks.workspace import WORKSPACE
+from domain.threads.workspace_operations import MAX_COMMAND_SECONDS
 from domain.tools.operations import Called
 from domain.wedges.briefing import FILES_DIRECTORY
 from runners.hosted.toolbox import ExtraTool
 from runners.sandbox import layout
-from runners.sandbox.limits import Limits
 from runners.sandbox.sandbox import Sandbox, SandboxError
 from runners.sandbox.sandboxes import Sandboxes
 from runners.tasks.artifacts import save_artifact, spec
 from runners.workspaces.commands import run_bounded
-from runners.workspaces.layers import PACKER, Vault, packer_command
+from runners.workspaces.layers import PACKER, Vault, packer_command, sandbox_limits
 from runners.workspaces.opened import NoNetwork
 from store.settings import SetupError
 
-LONGEST_COMMAND_SECONDS = 600
 MAX_OPEN = 4
 
 _RUN = spec(
@@ -74,13 +73,13 @@ class TaskSandboxes:
     async def _opened(
         self, session: Session, hosted: Hosted
     ) -> AsyncIterator[tuple[Sandbox, Vault]]:
-        stores, settings = session.stores, session.stores.settings
+        stores = session.stores
         key = await stores.keyring.get(
             session.org, hosted.begun.key, session.snapshot.standing.access_position
         )
         if key is None:
             raise Unauthenticated("The task has been erased")
-        limits = Limits(settings.workspace_memory_mb, disk_mb=2 * settings.workspace_mb + 1024)
+        limits = sandbox_limits(stores.settings)
         try:
             sandboxes = replace(await self._find_sandboxes(), guard=NoNetwork(""))
             async with self._room, sandboxes.open(limits, programs=[PACKER]) as sandbox:
@@ -93,10 +92,8 @@ class TaskSandboxes:
     async def _run(
         self, session: Session, hosted: Hosted, arguments: dict[str, Any], _: str
     ) -> Called:
-        command, step = (
-            parse_input(_Command, arguments).command,
-            await session.snapshot.load(TRANSCRIPT, hosted.id),
-        )
+        command = parse_input(_Command, arguments).command
+        step = await session.snapshot.load(TRANSCRIPT, hosted.id)
         last = (await session.snapshot.load(WORKSPACE, hosted.id)).last
         if last is None or last.step < step:
             await session.core.execute(
@@ -115,9 +112,7 @@ class TaskSandboxes:
         async with self._opened(session, hosted) as (sandbox, vault):
             for path, text in definition.files.items():
                 await sandbox.write_file(f"{FILES_DIRECTORY}/{path}", text.encode())
-            seconds = max(
-                min(LONGEST_COMMAND_SECONDS, int(hosted.seconds_left(datetime.now(UTC)))), 1
-            )
+            seconds = max(min(MAX_COMMAND_SECONDS, int(hosted.seconds_left(datetime.now(UTC)))), 1)
             outcome = await run_bounded(sandbox, ["/bin/sh", "-c", command], seconds, None, None)
             await sandbox.run(packer_command("end_all_others"), seconds=60)
             layer = await vault.pack((await session.snapshot.load(WORKSPACE, hosted.id)).layers)

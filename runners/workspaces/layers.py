@@ -10,11 +10,12 @@ from domain.blobs import Blob
 from domain.errors import Conflict, TooLarge
 from domain.threads.model import Layer
 from runners.sandbox.layout import python_command
-from runners.sandbox.limits import MEGABYTE
+from runners.sandbox.limits import MEGABYTE, Limits
 from runners.sandbox.sandbox import Sandbox
 from runners.workspaces.commands import started
 from runners.workspaces.manifests import Manifest, TooMany
 from store.keyring import Key
+from store.settings import Settings
 from store.stores import Stores
 
 # For the `programs` of a sandbox that is to be saved.
@@ -28,6 +29,11 @@ PACKER_SECONDS = 900
 
 def packer_command(verb: str, *arguments: object) -> list[str]:
     return [*python_command(PACKER.name), verb, json.dumps(arguments)]
+
+
+def sandbox_limits(settings: Settings) -> Limits:
+    # A checkout's bundle and a build's temporary files need room beside what lasts.
+    return Limits(settings.workspace_memory_mb, disk_mb=2 * settings.workspace_mb + 1024)
 
 
 def _wants_whole(layers: Sequence[Layer], present: Manifest) -> bool:

@@ -19,11 +19,11 @@ from domain.errors import Conflict, NotFound, Refusal, TooLarge, Unavailable
 from domain.threads.model import THREAD, ThreadState
 from domain.threads.workspace_operations import SAVE_WORKSPACE, SaveWorkspace, WorkspaceEntry
 from runners.egress import Connection, EgressFailed, Guard
-from runners.sandbox.limits import MEGABYTE, Limits
+from runners.sandbox.limits import MEGABYTE
 from runners.sandbox.sandbox import Sandbox, SandboxEnded, SandboxError
 from runners.sandbox.sandboxes import Sandboxes
 from runners.workspaces.commands import run_bounded
-from runners.workspaces.layers import PACKER, Vault, packer_command
+from runners.workspaces.layers import PACKER, Vault, packer_command, sandbox_limits
 from store import duties
 from store.duties import Offices
 from store.keyring import Key
@@ -33,6 +33,7 @@ LOOK_SECONDS = 0.5
 # For what shells and background processes write. A tool's call saves before it answers.
 SAVE_SECONDS = 15
 CLAIM_SECONDS = 10
+LONGEST_OPEN_SECONDS = 24 * 3600
 # How long it must have been unused before it is handed to another process.
 HAND_OVER_SECONDS = 1
 MAX_READ_MEGABYTES = 4
@@ -209,7 +210,8 @@ class OpenWorkspace:
             key = await self._key(operator, thread)
             if not thread.has_network:
                 sandboxes = replace(sandboxes, guard=NoNetwork(""))
-            opening = sandboxes.open(self._limits(), programs=[PACKER])
+            limits = replace(sandbox_limits(operator.stores.settings), seconds=LONGEST_OPEN_SECONDS)
+            opening = sandboxes.open(limits, programs=[PACKER])
             sandbox = self._sandbox = await stack.enter_async_context(opening)
             self._vault = Vault(operator.stores, self._org, key, sandbox)
             await self._vault.restore(thread.layers)
@@ -239,12 +241,6 @@ class OpenWorkspace:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._is_closing.wait(), seconds)
         return self._is_closing.is_set()
-
-    def _limits(self) -> Limits:
-        settings = self._core.stores.settings
-        # A checkout's bundle and a build's temporary files need room beside what lasts.
-        disk_mb = 2 * settings.workspace_mb + 1024
-        return Limits(settings.workspace_memory_mb, disk_mb=disk_mb, seconds=24 * 3600)
 
 
 def _mandate(operator: Session, thread: ThreadState) -> object:

@@ -145,8 +145,8 @@ def test_a_skill_is_stale_after_thirty_days_without_use():
     start, day = datetime(2027, 1, 1, tzinfo=UTC), timedelta(days=1)
     unused = Procedure("id", (), 1, Promotion(None, "chosen", 0, start))
     used = Procedure("id", (), 1, unused.promotion, used_at=start + 20 * day)
-    assert [unused.is_stale(start + days * day) for days in (29, 30)] == [False, True]
-    assert [used.is_stale(start + days * day) for days in (49, 50)] == [False, True]
+    assert [unused.status(start + days * day) for days in (29, 30)] == ["active", "stale"]
+    assert [used.status(start + days * day) for days in (49, 50)] == ["active", "stale"]
 
 
 def test_a_project_gets_exactly_what_its_maintainer_approved_until_it_is_erased(org, admin):

@@ -1,16 +1,14 @@
 """Gates' cards, and the decisions on them."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from domain.gates.model import GATE_REF
 from domain.gates.operations import APPROVE_GATE, LIST_GATES, REJECT_GATE, SHOW_GATE, Gate
 from domain.inbox.operations import InboxItem
-from domain.operations import Command
-from edge.web.forms import submit
+from edge.web.forms import Actions, submit
 from edge.web.visit import Page, Visit, page
 
-_ACTIONS: dict[str, Command[Any, Any, Any]] = {"approve": APPROVE_GATE, "reject": REJECT_GATE}
+_ACTIONS: Actions = {"approve": APPROVE_GATE, "reject": REJECT_GATE}
 
 
 async def cards_among(visit: Visit, items: Iterable[InboxItem]) -> dict[str, Gate]:

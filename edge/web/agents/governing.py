@@ -1,19 +1,17 @@
 """A person's agents, their tools and their runs."""
 
 from itertools import groupby
-from typing import Any
 
 from domain.agents import operations as agents
 from domain.agents.operations import Agent
 from domain.agents.run_operations import LIST_RUNS, STOP_RUN
 from domain.errors import Refusal
-from domain.operations import Command
 from domain.tools.operations import LIST_TOOLS, ToolView
 from edge.mcp.oauth import MCP_PATH
-from edge.web.forms import submit
+from edge.web.forms import Actions, submit
 from edge.web.visit import Page, Visit, page
 
-_ACTIONS: dict[str, Command[Any, Any, Any]] = {
+_ACTIONS: Actions = {
     "edit": agents.EDIT_AGENT,
     "suspend": agents.SUSPEND_AGENT,
     "resume": agents.RESUME_AGENT,

@@ -1,16 +1,13 @@
 """The Automations workspace: a person's rules, their firings, and each run's result."""
 
-from typing import Any
-
 from commands.hosted.lifecycle import require_provider
 from domain.agents.operations import LIST_AGENTS
 from domain.automations import operations as automations
 from domain.errors import Forbidden, Refusal
-from domain.operations import Command
-from edge.web.forms import submit
+from edge.web.forms import Actions, submit
 from edge.web.visit import Page, Visit, page
 
-_ACTIONS: dict[str, Command[Any, Any, Any]] = {
+_ACTIONS: Actions = {
     "pause": automations.PAUSE,
     "resume": automations.RESUME,
     "disable": automations.DISABLE,
