@@ -16,6 +16,7 @@ from cli.options import add_fields, long_text_of
 from cli.output import print_json, print_output, print_result
 from cli.verbs import Run, Verbs
 from client.api import Client
+from client.terminal import inert
 from domain.discovery import declared_in
 from domain.errors import Conflict, Invalid
 from domain.inputs import parse_input
@@ -39,6 +40,24 @@ def add_worded_verbs(verbs: Verbs, done: Mapping[AnyOperation, str]) -> None:
     """For commands that say what they did in other words than their output's layout."""
     for operation, words in done.items():
         add_verb(verbs, operation, partial(run_operation, operation, done=words))
+
+
+def add_described_verbs(
+    verbs: Verbs, describers: Mapping[AnyOperation, Callable[[Any], str]]
+) -> None:
+    """For those whose output is put into words by a function, and not by a layout."""
+    for operation, describe in describers.items():
+        add_verb(verbs, operation, partial(_run_described, operation, describe))
+
+
+def _run_described(
+    operation: AnyOperation, describe: Callable[[Any], str], arguments: Namespace
+) -> None:
+    response = send(connect(arguments), operation, arguments)
+    if getattr(arguments, "json", False):
+        print_json(response)
+    else:
+        print(inert(describe(msgspec.json.decode(response, type=operation.output))))
 
 
 def add_verb(

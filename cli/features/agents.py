@@ -5,7 +5,7 @@ from functools import partial
 import msgspec
 
 from cli.connection import connect
-from cli.derived import AnyOperation, add_verb, add_worded_verbs, send
+from cli.derived import AnyOperation, add_described_verbs, add_verb, add_worded_verbs, send
 from cli.layout import Group, Layout
 from cli.output import details, print_json
 from cli.verbs import Verbs
@@ -44,8 +44,7 @@ def add_verbs(verbs: Verbs) -> None:
             EDIT_AGENT: "{name} has these tools: {tools}",
         },
     )
-    add_verb(verbs, SHOW_TOOL, _show_tool)
-    add_verb(verbs, SHOW_GATE, _show_gate)
+    add_described_verbs(verbs, {SHOW_TOOL: _tool_text, SHOW_GATE: _gate_text})
     add_verb(verbs, REJECT_GATE, partial(_decide, REJECT_GATE))
     approve = add_verb(verbs, APPROVE_GATE, partial(_decide, APPROVE_GATE), without=["edit"])
     approve.add_argument(
@@ -82,18 +81,14 @@ def _serve(arguments: Namespace) -> None:
     serve_as_agent(connect(arguments).client, parse_input(StartRun, fields))
 
 
-def _show_tool(arguments: Namespace) -> None:
-    response = send(connect(arguments), SHOW_TOOL, arguments)
-    if getattr(arguments, "json", False):
-        return print_json(response)
-    tool = msgspec.json.decode(response, type=ToolView)
+def _tool_text(tool: ToolView) -> str:
     heading = {"over MCP": tool.mcp_name, "capability": tool.capability, "approval": tool.approval}
-    print(f"{tool.name}: {tool.description}\n\n{details(heading)}\n\nArguments:")
+    lines = [f"{tool.name}: {tool.description}\n\n{details(heading)}\n\nArguments:"]
     for name, schema in tool.input_schema["properties"].items():
         kind = "|".join(schema.get("enum", ())) or schema["type"]
         needed = ", required" if name in tool.input_schema["required"] else ""
-        print(f"  {name} ({kind}{needed})  {schema.get('description', '')}".rstrip())
-    return None
+        lines.append(f"  {name} ({kind}{needed})  {schema.get('description', '')}".rstrip())
+    return "\n".join(lines)
 
 
 def _decide(operation: AnyOperation, arguments: Namespace) -> None:
@@ -108,11 +103,7 @@ def _decide(operation: AnyOperation, arguments: Namespace) -> None:
         sys.exit(f"myelin: {inert(gate.outcome)}")
 
 
-def _show_gate(arguments: Namespace) -> None:
-    response = send(connect(arguments), SHOW_GATE, arguments)
-    if getattr(arguments, "json", False):
-        return print_json(response)
-    gate = msgspec.json.decode(response, type=Gate)
+def _gate_text(gate: Gate) -> str:
     heading = {
         "status": gate.status,
         "asked by": gate.asked_by,
@@ -130,9 +121,8 @@ def _show_gate(arguments: Namespace) -> None:
         "Input": msgspec.json.format(msgspec.json.encode(gate.input)).decode(),
         **gate.facts,
     }
-    print(inert(f"{gate.title}\n\n{details(heading)}"))
-    for name, text in sections.items():
-        print(inert(f"\n{name}:\n  " + text.replace("\n", "\n  ")))
+    parts = [gate.title, details(heading)]
+    parts += [f"{name}:\n  " + text.replace("\n", "\n  ") for name, text in sections.items()]
     if gate.may_decide:
-        print(f"\nmyelin agent approve {gate.id}\nmyelin agent reject {gate.id}")
-    return None
+        parts.append(f"myelin agent approve {gate.id}\nmyelin agent reject {gate.id}")
+    return "\n\n".join(parts)

@@ -3,7 +3,7 @@ from argparse import Namespace
 import msgspec
 
 from cli.connection import connect
-from cli.derived import add_verb, add_worded_verbs, send
+from cli.derived import add_described_verbs, add_verb, add_worded_verbs, send
 from cli.layout import Group, Layout
 from cli.output import details, print_json
 from cli.verbs import Verbs
@@ -36,16 +36,12 @@ RESULT = Layout(Result, (), "Erased the result of run {id}")
 
 def add_verbs(verbs: Verbs) -> None:
     add_worded_verbs(verbs, {CREATE_AUTOMATION: "Created an automation on {event}: {id}"})
-    add_verb(verbs, SHOW_AUTOMATION, _show)
+    add_described_verbs(verbs, {SHOW_AUTOMATION: _automation_text})
     result = add_verb(verbs, SHOW_RESULT, _show_result)
     result.add_argument("--steps", action="store_true", help="Also print every step of the run")
 
 
-def _show(arguments: Namespace) -> None:
-    response = send(connect(arguments), SHOW_AUTOMATION, arguments)
-    if getattr(arguments, "json", False):
-        return print_json(response)
-    shown = msgspec.json.decode(response, type=Automation)
+def _automation_text(shown: Automation) -> str:
     heading = {
         "status": shown.status,
         "event": shown.event,
@@ -62,7 +58,7 @@ def _show(arguments: Namespace) -> None:
         "last error": shown.last_error,
         "page": shown.web_url,
     }
-    return print(inert(f"{details(heading)}\n\n{shown.task}"))
+    return f"{details(heading)}\n\n{shown.task}"
 
 
 def _show_result(arguments: Namespace) -> None:

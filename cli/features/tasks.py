@@ -4,13 +4,13 @@ import sys
 from argparse import SUPPRESS, Namespace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from cli.connection import connect
 from cli.derived import (
     AnyOperation,
+    add_described_verbs,
     add_verb,
     add_worded_verbs,
     required_project,
@@ -20,7 +20,7 @@ from cli.derived import (
 from cli.files import read_text
 from cli.layout import Group, Layout
 from cli.options import add_fields
-from cli.output import details, print_json, print_result
+from cli.output import details, print_result
 from cli.verbs import Verbs
 from client.terminal import inert
 from domain.attachments import AttachmentContent
@@ -72,12 +72,9 @@ def add_verbs(verbs: Verbs) -> None:
         parser = add_verb(verbs, operation, partial(_with_json, operation, name), without=(name,))
         words = "A JSON object, or @FILE, or - for standard input"
         parser.add_argument(f"--{name}", metavar="JSON", default=SUPPRESS, help=words)
-    for shown, describe in (
-        (operations.SHOW_TASK, _task_text),
-        (SHOW_CASE, _case_text),
-        (GET_RECORD, _record_text),
-    ):
-        add_verb(verbs, shown, partial(_show, shown, describe))
+    add_described_verbs(
+        verbs, {operations.SHOW_TASK: _task_text, SHOW_CASE: _case_text, GET_RECORD: _record_text}
+    )
     download = add_verb(verbs, operations.READ_ARTIFACT, _download)
     download.add_argument("--output", metavar="FILE", help="Default: its own name; - prints it")
     watch = verbs.add_client("task watch", "Print a task's events until it ends", _watch)
@@ -109,14 +106,6 @@ def _with_json(operation: AnyOperation, name: str, arguments: Namespace) -> None
 
 def _indented(value: object) -> str:
     return msgspec.json.format(msgspec.json.encode(value)).decode()
-
-
-def _show(operation: AnyOperation, describe: Any, arguments: Namespace) -> None:
-    response = send(connect(arguments), operation, arguments)
-    if getattr(arguments, "json", False):
-        print_json(response)
-    else:
-        print(inert(describe(msgspec.json.decode(response, type=operation.output))))
 
 
 def _task_text(task: Task) -> str:

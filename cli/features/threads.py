@@ -4,7 +4,7 @@ from argparse import Namespace
 import msgspec
 
 from cli.connection import connect
-from cli.derived import add_verb, send
+from cli.derived import add_described_verbs, add_verb, send
 from cli.layout import Group, Layout
 from cli.output import print_json
 from cli.verbs import Verbs
@@ -27,7 +27,7 @@ THREAD_MESSAGE = Layout(ThreadMessage, (), "Sent message {number}")
 
 
 def add_verbs(verbs: Verbs) -> None:
-    add_verb(verbs, START_THREAD, _start)
+    add_described_verbs(verbs, {START_THREAD: _started_text})
     add_verb(verbs, READ_HISTORY, _history)
     ssh = verbs.add_client("agent thread ssh", "Open a shell in a thread's workspace", _ssh)
     ssh.add_argument("thread", metavar="THREAD", help="The thread's id or ref")
@@ -40,11 +40,7 @@ def add_verbs(verbs: Verbs) -> None:
     ssh.set_defaults(passed_on=[])
 
 
-def _start(arguments: Namespace) -> None:
-    response = send(connect(arguments), START_THREAD, arguments)
-    if getattr(arguments, "json", False):
-        return print_json(response)
-    thread = msgspec.json.decode(response, type=StartedThread)
+def _started_text(thread: StartedThread) -> str:
     lines = [
         f"Started a private thread with {thread.agent}: {thread.id}",
         f"It will be shredded on {thread.ends_at.astimezone():%Y-%m-%d at %H:%M}.",
@@ -55,8 +51,7 @@ def _start(arguments: Namespace) -> None:
     if thread.tools_lent:
         lent = ", ".join(thread.tools_lent)
         lines.append(f"Until its last thread ends, the agent is lent {lent}.")
-    print(inert("\n".join(lines)))
-    return None
+    return "\n".join(lines)
 
 
 def _history(arguments: Namespace) -> None:

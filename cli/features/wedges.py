@@ -2,17 +2,12 @@
 
 import shutil
 from argparse import Namespace
-from functools import partial
 from pathlib import Path
 
-import msgspec
-
-from cli.connection import connect
-from cli.derived import AnyOperation, add_verb, add_worded_verbs, send
+from cli.derived import add_described_verbs, add_worded_verbs
 from cli.layout import Group, Layout
-from cli.output import details, print_json, print_result
+from cli.output import details, print_result
 from cli.verbs import Verbs
-from client.terminal import inert
 from domain.errors import Conflict, Invalid
 from domain.wedges import operations
 from domain.wedges.definition import grants_of
@@ -32,8 +27,8 @@ def add_verbs(verbs: Verbs) -> None:
     init.add_argument("folder", metavar="FOLDER", type=Path, nargs="?", default=Path("refunds"))
     check = verbs.add_client("wedge check", "Check a folder here, and say what it grants", _check)
     check.add_argument("folder", metavar="FOLDER", type=Path, nargs="?", default=Path())
-    for operation in (operations.PREVIEW_WEDGE, operations.INSTALL_WEDGE, operations.SHOW_WEDGE):
-        add_verb(verbs, operation, partial(_describe, operation))
+    shown = (operations.PREVIEW_WEDGE, operations.INSTALL_WEDGE, operations.SHOW_WEDGE)
+    add_described_verbs(verbs, dict.fromkeys(shown, _wedge_text))
     add_worded_verbs(verbs, {operations.UNINSTALL_WEDGE: "Uninstalled {name}"})
 
 
@@ -85,12 +80,7 @@ def _check(arguments: Namespace) -> None:
     print_result(arguments, result, f"{wedge.name} is valid. {_listed(grants_of(wedge))}")
 
 
-def _describe(operation: AnyOperation, arguments: Namespace) -> None:
-    response = send(connect(arguments), operation, arguments)
-    if getattr(arguments, "json", False):
-        print_json(response)
-        return
-    wedge: Offer = msgspec.json.decode(response, type=operation.output)
+def _wedge_text(wedge: Offer) -> str:
     heading = {
         "wedge": f"{wedge.name}, in {wedge.project}",
         "about": wedge.description,
@@ -105,4 +95,4 @@ def _describe(operation: AnyOperation, arguments: Namespace) -> None:
         f"It still needs: myelin connection add {name} --url URL"
         for name in wedge.missing_connections
     ]
-    print(inert("\n\n".join([details(heading), _listed(wedge.grants), *missing])))
+    return "\n\n".join([details(heading), _listed(wedge.grants), *missing])
