@@ -12,12 +12,27 @@ from cli.parser import parse
 from client.terminal import inert
 
 DONE, FAILED, NOT_SIGNED_IN = 0, 1, 3
+# New objects.
+FIRST_COLLECTION_AFTER = 100_000
+
+
+def put_off_collecting() -> None:
+    """Most commands end before any garbage is worth a look. One that lasts collects as usual."""
+    usual = gc.get_threshold()
+    if usual[0] == FIRST_COLLECTION_AFTER:
+        return
+
+    def resume(*_: object) -> None:
+        gc.set_threshold(*usual)
+        gc.callbacks.remove(resume)
+
+    gc.set_threshold(FIRST_COLLECTION_AFTER)
+    gc.callbacks.append(resume)
+    atexit.register(gc.freeze)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Most commands end long before they have made any garbage worth looking for.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    put_off_collecting()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Whatever the locale, since JSON is UTF-8 and a change that worked must not end in a crash.
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
