@@ -9,7 +9,7 @@ import psycopg
 from store.database import CONNECT_SECONDS
 from store.migrate import applied_migrations, pending_migrations
 from store.settings import Settings, SetupError
-from store.shelves import STAMP, Shelf, get_bytes, open_shelf, put_bytes
+from store.shelves import STAMP, Shelf, checking_bucket, get_bytes, open_shelf, put_bytes
 
 Connection = psycopg.Connection[Any]
 
@@ -56,7 +56,7 @@ def require_same_places(settings: Settings) -> None:
                     "Move them with `myelin backup` and `myelin restore`"
                 )
             place = f"The bucket at {variable}" if url else str(directory)
-            with _reaching(place) if url else nullcontext():
+            with checking_bucket(place) if url else nullcontext():
                 wanted, is_first = f"{shelf} of {identity[0]}", shelf not in recorded
                 _require_stamp(open_shelf(url, directory), place, wanted, is_first)
             connection.execute(
@@ -72,18 +72,6 @@ def _require_stamp(shelf: Shelf, place: str, wanted: str, is_first: bool) -> Non
         raise SetupError(f"{place} must hold the {wanted}, but has no file {STAMP} that says so")
     elif (stamp := found.decode(errors="replace").strip()) != wanted:
         raise SetupError(f"{place} must hold the {wanted}, but holds the {stamp[:60]}")
-
-
-@contextmanager
-def _reaching(place: str) -> Iterator[None]:
-    from minio.error import MinioException
-    from urllib3.exceptions import HTTPError
-
-    try:
-        yield
-    except (MinioException, HTTPError, ValueError) as error:
-        reason = getattr(error, "message", None) or getattr(error, "reason", error)
-        raise SetupError(f"{place} cannot be used: {reason}") from None
 
 
 @contextmanager

@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from email.utils import parseaddr
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
 
 from store.smtp import LOOPBACK, read_smtp_url
+
+Read = TypeVar("Read")
 
 PREFIX = "MYELIN_"
 LEAST_CONNECTIONS = 5
@@ -151,16 +153,21 @@ def _is_origin(url: str) -> bool:
 
 
 def read_settings(environment: Mapping[str, str] = os.environ) -> Settings:
+    return read_variables(Settings, PREFIX, environment)
+
+
+def read_variables(kind: type[Read], prefix: str, environment: Mapping[str, str]) -> Read:
+    """A struct whose fields are the variables with that prefix. An empty one counts as unset."""
     given = {
-        name.removeprefix(PREFIX).lower(): value
+        name.removeprefix(prefix).lower(): value
         for name, value in environment.items()
-        if name.startswith(PREFIX) and value
+        if name.startswith(prefix) and value
     }
     try:
-        return msgspec.convert(given, Settings, strict=False)
+        return msgspec.convert(given, kind, strict=False)
     except msgspec.ValidationError as error:
         problem, _, field = str(error).rstrip("`").partition(" - at `$.")
-        name = PREFIX + field.upper() if field else "A MYELIN_ setting"
+        name = prefix + field.upper() if field else f"A {prefix} setting"
         # Every value arrives as text, so that part of msgspec's message would only mislead.
         problem = re.sub(r"Expected `int.*`, got `str`", "it must be a whole number", problem)
         raise SetupError(f"{name} is wrong: {problem}") from None

@@ -136,6 +136,19 @@ def _reaching_bucket() -> Iterator[None]:
         raise Unavailable("The object store is not answering; try again") from error
 
 
+@contextmanager
+def checking_bucket(place: str) -> Iterator[None]:
+    """At a start, any failure is the operator's to mend, so it names the bucket and the cause."""
+    from minio.error import MinioException
+
+    try:
+        yield
+    except (Unavailable, MinioException, ValueError) as error:
+        cause = error.__cause__ or error
+        reason = getattr(cause, "message", None) or getattr(cause, "reason", cause)
+        raise SetupError(f"{place} cannot be used: {reason}") from None
+
+
 class BucketShelf:
     """From a URL of the form `https://ACCESS_KEY:SECRET_KEY@HOST[:PORT]/BUCKET[?region=R]`."""
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from runners.sandbox.limits import Limits
-from store.settings import SetupError
+from store.settings import read_variables
 
 PREFIX = "MYELIN_RUNNER_"
 
@@ -28,12 +28,4 @@ class RunnerSettings(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def read_runner_settings(environment: Mapping[str, str] = os.environ) -> RunnerSettings:
-    given = {
-        name.removeprefix(PREFIX).lower(): value
-        for name, value in environment.items()
-        if name.startswith(PREFIX) and value
-    }
-    try:
-        return msgspec.convert(given, RunnerSettings, strict=False)
-    except msgspec.ValidationError as error:
-        raise SetupError(f"A {PREFIX} setting is wrong: {error}") from None
+    return read_variables(RunnerSettings, PREFIX, environment)
