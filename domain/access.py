@@ -207,6 +207,11 @@ class NamesRepo(Protocol):
     def repo(self) -> str: ...
 
 
+class MayNameRepo(MayNameProject, Protocol):
+    @property
+    def repo(self) -> str | None: ...
+
+
 def the_organisation(access: Access, _: object) -> Organisation:
     return access.organisation
 
@@ -235,3 +240,18 @@ def the_visible_projects(access: Access, request: MayNameProject) -> Projects:
     named = request.project
     projects = [access.find_project(named)] if named else access.visible_projects()
     return Projects(frozenset(project.id for project in projects))
+
+
+@dataclass(frozen=True)
+class Repos:
+    """What a list may draw on. It holds only repositories whose project the caller can read."""
+
+    ids: list[str]
+    project_id: None = None
+
+
+def the_members_repos(access: Access, request: MayNameRepo) -> Repos:
+    if request.repo:
+        return Repos([access.find_members_repo(request.repo).id])
+    projects = the_visible_projects(access, request).ids
+    return Repos([repo.id for repo in access.members_repos if repo.project_id in projects])

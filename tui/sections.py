@@ -103,7 +103,7 @@ async def _runs(edge: Edge) -> list[Row]:
                 ago(one.created_at),
             ),
         )
-        for one in (await edge.call(LIST_RUNS, limit=ROWS)).items
+        for one in (await edge.call(LIST_RUNS, project=edge.project, limit=ROWS)).items
     ]
 
 

@@ -4,6 +4,7 @@ import sys
 import textwrap
 from argparse import SUPPRESS, Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import get_args
 
 import msgspec
@@ -18,9 +19,10 @@ from cli.output import details, print_json
 from cli.verbs import Verbs
 from client.api import Client
 from client.terminal import inert
-from domain.checks.operations import Status
+from domain.checks.operations import LIST_STATUSES, Status
 from domain.errors import Invalid
 from domain.inputs import parse_input
+from domain.operations import Page
 from domain.pulls import merge_operations, operations, review_operations
 from domain.pulls.events import Method, Verdict
 from domain.pulls.merge_operations import MERGE_PULL
@@ -51,6 +53,9 @@ QUEUE_ENTRY = Layout(
 )
 STATUS = Layout(Status, ("context", "state", "description", "target_url"), "{context}: {state}")
 
+_LIST_CHECKS = replace(
+    VIEW_PULL, cli="repo pr checks", help="List a pull request's checks; fail unless all pass"
+)
 _DONE: dict[AnyOperation, str] = {
     operations.CLOSE_PULL: "Closed #{number}",
     operations.REOPEN_PULL: "Reopened #{number}",
@@ -81,10 +86,12 @@ _PENDING = {
 def add_verbs(verbs: Verbs) -> None:
     add_worded_verbs(verbs, _DONE)
     add_verb(verbs, VIEW_PULL, _view)
+    add_verb(verbs, _LIST_CHECKS, _checks)
     add_verb(verbs, READ_PULL_PATCH, _diff)
     add_verb(verbs, operations.EDIT_PULL, present=_present_body)
     add_verb(verbs, review_operations.EDIT_COMMENT, present=_present_comment)
     add_verb(verbs, OPEN_PULL, _open, ["head"]).add_argument(
+        "-H",
         "--head",
         default=SUPPRESS,
         help="The branch that has the changes (default: the current one)",
@@ -154,6 +161,18 @@ def _view(arguments: Namespace) -> None:
     else:
         sections = _sections(msgspec.json.decode(response, type=PullRequestInFull))
         print(inert("\n\n".join(filter(None, sections))))
+
+
+def _checks(arguments: Namespace) -> None:
+    response = send(connect(arguments), _LIST_CHECKS, arguments)
+    pull = msgspec.json.decode(response, type=PullRequestInFull)
+    show(LIST_STATUSES, msgspec.json.encode(Page(pull.checks)), arguments)
+    # Only these tell of a required check that has not reported.
+    missing = [blocker for blocker in pull.blockers if blocker.kind == "check_missing"]
+    for blocker in missing:
+        print(inert(blocker.message), file=sys.stderr)
+    if missing or not pull.checks or any(check.state != "success" for check in pull.checks):
+        raise SystemExit(1)
 
 
 def _sections(pull: PullRequestInFull) -> Iterator[str]:

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from commands.ci.records import find_run, load_run, run_name, run_path
 from commands.handlers import answers
 from commands.session import Session
+from domain.access import Repos
 from domain.ci.events import Artifact
 from domain.ci.operations import (
     ARTIFACT_DOWNLOAD_PATH,
@@ -13,7 +14,6 @@ from domain.ci.operations import (
     VIEW_RUN,
     ListRuns,
     NameRun,
-    Repos,
     RunAddress,
 )
 from domain.ci.planning import plain_name

@@ -13,11 +13,12 @@ from commands.pulls.records import find_pull, show, summary_fields
 from commands.pulls.reviews import show_review
 from commands.pulls.threads import show_threads
 from commands.session import Session
+from domain.access import Repos
 from domain.git.model import GIT
 from domain.git.names import BRANCHES
 from domain.operations import Page
 from domain.pulls.index import OPEN_PULLS
-from domain.pulls.operations import LIST_PULLS, VIEW_PULL, ListPulls, NamePull, Repos
+from domain.pulls.operations import LIST_PULLS, VIEW_PULL, ListPulls, NamePull
 from domain.pulls.readiness import requirements_of
 from domain.pulls.summary import Summary
 from domain.pulls.timeline import timeline

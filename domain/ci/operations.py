@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from domain.access import Access, the_members_repo
+from domain.access import Access, the_members_repo, the_members_repos
 from domain.blobs import Blob
 from domain.ci.events import EventName
 from domain.ci.reports import Offset
@@ -17,6 +17,7 @@ from domain.errors import NotFound
 from domain.events import numbered
 from domain.inputs import Input, Limit, Locator, NumberCursor, about
 from domain.operations import Command, Page, Query, Route
+from domain.projects.operations import ProjectLocator
 from domain.repos.model import Repo
 from domain.repos.operations import RepoLocator
 from domain.roles import Capability, Rank
@@ -47,20 +48,13 @@ class RunAddress:
         return numbered(self.repo.id, self.number)
 
 
-@dataclass(frozen=True)
-class Repos:
-    """Those whose runs a list may draw on."""
-
-    ids: list[str]
-    project_id: None = None
-
-
 class NameRun(Input, frozen=True):
     run: RunLocator
 
 
 class ListRuns(Input, frozen=True):
     repo: RepoLocator | None = None
+    project: ProjectLocator | None = None
     branch: Annotated[RefName, about("A branch or tag, or a pull request's own")] | None = None
     status: RunStatus | None = None
     workflow: Annotated[Locator, about("Its name, or its file's")] | None = None
@@ -114,19 +108,13 @@ def the_run(access: Access, request: NameRun) -> RunAddress:
     raise no_such_run(request.run)
 
 
-def _the_repos(access: Access, request: ListRuns) -> Repos:
-    if request.repo:
-        return Repos([access.find_members_repo(request.repo).id])
-    return Repos([repo.id for repo in access.members_repos])
-
-
 LIST_RUNS = Query(
     name="ci.list_runs",
     help="List CI runs, newest first",
     input=ListRuns,
     output=Page[CiRun],
     capability=READ_RUNS,
-    resource=_the_repos,
+    resource=the_members_repos,
     routes=(Route("GET", "/repos/{repo}/runs"), Route("GET", "/runs")),
     cli="ci list",
     tool=Tool(("repo", "branch", "status", "workflow", "event", "commit", "limit", "cursor")),

@@ -1,11 +1,10 @@
 """Opening, changing and reading pull requests."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta
 
-from domain.access import Access, the_members_repo, the_visible_projects
+from domain.access import the_members_repo, the_members_repos
 from domain.code.diffs import FileDiff
 from domain.code.operations import CommitId, FilePath, Offset
 from domain.inputs import Input, Limit, Locator, Markdown, NumberCursor, about, line, rule
@@ -92,21 +91,6 @@ class ListPulls(Input, frozen=True):
     cursor: NumberCursor | None = None
 
 
-@dataclass(frozen=True)
-class Repos:
-    """What a list may draw on. It holds only repositories whose project the caller can read."""
-
-    ids: list[str]
-    project_id: None = None
-
-
-def _the_listed_repos(access: Access, request: ListPulls) -> Repos:
-    if request.repo:
-        return Repos([access.find_members_repo(request.repo).id])
-    projects = the_visible_projects(access, request).ids
-    return Repos([repo.id for repo in access.directory.repos if repo.project_id in projects])
-
-
 AboutPull = TypeVar("AboutPull", bound=NamePull)
 
 _PATH = "/repos/{repo}/pulls/{number}"
@@ -183,7 +167,7 @@ LIST_PULLS = Query(
     input=ListPulls,
     output=Page[PullRequest],
     capability=READ_PULLS,
-    resource=_the_listed_repos,
+    resource=the_members_repos,
     routes=(Route("GET", "/repos/{repo}/pulls"), Route("GET", "/pulls")),
     cli="repo pr list",
     positionals=("repo",),

@@ -130,3 +130,22 @@ def test_a_run_is_known_by_its_number(admin, team, checkout):
         checkout.json("myelin ci view 1")["id"] == checkout.json("myelin ci list")["items"][0]["id"]
     )
     assert ".github/workflows/ci.yml" in checkout.run("myelin ci workflows")
+
+    admin.post("/projects", name="Operations", prefix="OPS")
+    assert checkout.json("myelin ci list --project OPS")["items"] == []
+    assert len(checkout.json("myelin ci list --project DX")["items"]) == 1
+
+
+def test_a_pull_requests_checks_fail_until_all_that_are_required_have_passed(team, checkout):
+    team.rule(checks=["ci"])
+    team.work.git("branch", "topic")
+    head = team.push("topic", {"new.txt": "new\n"})
+    checkout.run("myelin repo pr open -t Title -H topic -B main")
+    team.report(head, "success", "lint")
+    assert "The check ci has not reported" in checkout.refusal("myelin repo pr checks")
+    team.report(head, "failure")
+    failed = checkout.attempt("myelin repo pr checks 1")
+    assert (failed.returncode, failed.stdout.split()) == (1, ["ci", "failure", "lint", "success"])
+    team.report(head, "success")
+    listed = checkout.json("myelin repo pr checks app 1")["items"]
+    assert [check["state"] for check in listed] == ["success", "success"]
