@@ -4,12 +4,12 @@ import asyncio
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import closing
 from typing import Any
 
 from client.api import ApiError, Client
 from client.live import follow
+from client.threads import in_own_thread
 from domain.inputs import parse_input
 from domain.live.updates import Update
 from domain.operations import Operation, Output
@@ -18,8 +18,9 @@ TOPICS = ("inbox", "issues", "pulls", "ci", "chat", "automations")
 
 
 class Edge:
-    def __init__(self, client: Client, project: str | None) -> None:
+    def __init__(self, client: Client, organisation: str, project: str | None) -> None:
         self.client = client
+        self.organisation = organisation
         self.project = project
         # What was typed and not sent yet, by what it is for.
         self.drafts: dict[str, str] = {}
@@ -40,19 +41,12 @@ class Edge:
             raise
 
     async def using(self, act: Callable[[Client], Output]) -> Output:
-        outcome: Future[Output] = Future()
-        outcome.set_running_or_notify_cancel()
+        def run() -> Output:
+            # With a connection of its own, a slow call holds up no other.
+            with closing(Client(self.client.edge, self.client.token)) as own:
+                return act(own)
 
-        def run() -> None:
-            try:
-                with closing(Client(self.client.edge, self.client.token)) as own:
-                    outcome.set_result(act(own))
-            except Exception as error:
-                outcome.set_exception(error)
-
-        # With a connection and a thread of its own, a slow call holds up no other, nor quitting.
-        threading.Thread(target=run, daemon=True).start()
-        return await asyncio.wrap_future(outcome)
+        return await in_own_thread(run)
 
     def listen(self, on_news: Callable[[str], object], on_trouble: Callable[[str], object]) -> None:
         """Both are called from another thread. A heartbeat is news of no topic."""

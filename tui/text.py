@@ -60,12 +60,6 @@ def heading(words: str) -> Text:
     return plain(f"\n{words}", "bold")
 
 
-def said(author: str, at: datetime, body: str, *more: Text | str | None) -> Text:
-    return Text.assemble(
-        "\n", facts(plain(author, "bold"), ago(at), *more), "\n" * bool(body), plain(body)
-    )
-
-
 def diff(patch: str) -> list[Text]:
     def style_of(row: str) -> str:
         return next((style for start, style in _DIFF_STYLES if row.startswith(start)), "")

@@ -19,4 +19,5 @@ def _open(arguments: Namespace) -> None:
     from tui.app import Dashboard
     from tui.edge import Edge
 
-    Dashboard(Edge(connection.client, active_project(connection, arguments)), me).run()
+    project = active_project(connection, arguments)
+    Dashboard(Edge(connection.client, me.organisation, project), me).run()

@@ -2,13 +2,12 @@
 
 import asyncio
 import os
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
 from typing import Any, TypeVar
 
 from client.api import ApiError, Client
+from client.threads import in_own_thread
 from domain.operations import Operation, Output, Request
 
 Result = TypeVar("Result")
@@ -39,20 +38,15 @@ class Edge:
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     async def _in_thread(self, attempt: Callable[[Client], Result]) -> Result:
-        """Not the loop's pool: long polls would fill it, and hold up the process's exit."""
         client = self._idle.pop() if self._idle else self._connect()
-        outcome: Future[Result] = Future()
-        outcome.set_running_or_notify_cancel()
 
-        def run() -> None:
+        def run() -> Result:
             try:
                 result = attempt(client)
-            except Exception as error:
+            except Exception:
                 client.close()
-                outcome.set_exception(error)
-            else:
-                self._idle.append(client)
-                outcome.set_result(result)
+                raise
+            self._idle.append(client)
+            return result
 
-        threading.Thread(target=run, daemon=True).start()
-        return await asyncio.wrap_future(outcome)
+        return await in_own_thread(run)

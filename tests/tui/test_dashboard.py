@@ -16,6 +16,7 @@ from tests.support.pulls import Team
 from tests.support.server import MYELIN, eventually, run_async
 from tui.app import Dashboard, Heard
 from tui.edge import Edge
+from tui.refs import with_short_refs
 
 HOSTILE = "[bold red]Loud[/] [@click=app.quit]x[/] \x1b]0;title\x07\x1b[2J"
 
@@ -25,7 +26,7 @@ def drive(person, journey):
     client = Client(person.server.url, person.token)
 
     async def run():
-        app = Dashboard(Edge(client, None), client.call(WHO_AM_I, WhoAmI()))
+        app = Dashboard(Edge(client, person.org_name, None), client.call(WHO_AM_I, WhoAmI()))
         async with app.run_test(size=(80, 24)) as pilot:
 
             async def see(text):
@@ -78,11 +79,12 @@ def test_a_mention_appears_unprompted_and_each_kind_of_work_can_be_done(org, adm
         job.finish()
         await see("succeeded")
 
-        say(bo, "Ready?")
+        say(bo, f"Is {pull.opened['ref']} ready?")
         await press("5")
         await see("general")
         await press("enter", "t", "enter")
         await see("Thread")
+        await see("Is app#1 ready?")
         await press("c", *"go", "ctrl+s")
         await see("admin · now")
 
@@ -135,7 +137,7 @@ def test_trouble_is_shown_and_no_old_good_news(admin, monkeypatch):
 
 def test_a_change_sent_again_after_a_lost_answer_happens_once(admin, monkeypatch):
     admin.post("/projects/DX/issues", title="Login fails")
-    edge, call = Edge(Client(admin.server.url, admin.token), None), Client.call
+    edge, call = Edge(Client(admin.server.url, admin.token), admin.org_name, None), Client.call
 
     def comment():
         run_async(edge.call(ADD_COMMENT, key="DX-1", body="ok"))
@@ -188,3 +190,12 @@ def test_in_a_real_terminal_a_mention_appears_and_a_gate_is_approved(org, admin,
     finally:
         tmux("kill-server")
     assert admin.get(f"/gates/{gate}")["status"] == "done"
+
+
+def test_only_refs_with_a_name_of_this_organisation_are_shortened_and_none_in_code():
+    own = "myelin://team/issue/issue/DX-1"
+    text = f"See {own}, (myelin://team/git/commit/a/b:{'c' * 40}) and myelin://team/ci/run/app:2."
+    assert with_short_refs(text, "team") == "See DX-1, (a/b@cccccccccc) and app run 2."
+    for kept in (f"`{own}`", f"```\n{own}\n```", "myelin://team/agent/gate/1f", f"{own}/x"):
+        assert with_short_refs(kept, "team") == kept
+    assert with_short_refs(own, "other") == own

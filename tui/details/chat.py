@@ -10,14 +10,14 @@ from domain.chat.room_operations import MARK_READ, VIEW_ROOM
 from domain.chat.views import Message
 from tui.details.detail import Detail
 from tui.dialogs import Ask
-from tui.text import plain, said
+from tui.text import plain
 
 
-def _shown(message: Message) -> Text:
+def _shown(screen: Detail, message: Message) -> Text:
     replies = f"{message.reply_count} in its thread" if message.reply_count else None
     files = [f"attached {file.name}" for file in message.attachments]
     body = "[deleted]" if message.deleted else message.body
-    return said(
+    return screen.said(
         message.author,
         message.created_at,
         body,
@@ -43,7 +43,9 @@ class RoomDetail(Detail):
             self._newest = messages[-1].number
         if room.unread and self.is_current:
             await self.edge.call(MARK_READ, room=self.about, through=self._newest)
-        shown = list(map(_shown, messages)) or [plain("Nobody has written yet.", "dim")]
+        shown = [_shown(self, each) for each in messages] or [
+            plain("Nobody has written yet.", "dim")
+        ]
         return f"{room.name}  {room.topic}", shown
 
     def action_write(self) -> None:
@@ -80,7 +82,7 @@ class ThreadDetail(Detail):
 
     async def draw(self) -> tuple[str, Iterable[Text]]:
         thread = await self.edge.call(READ_THREAD, message=self.about)
-        return "Thread", map(_shown, filter(None, [thread.root, *thread.items]))
+        return "Thread", [_shown(self, each) for each in (thread.root, *thread.items) if each]
 
     def action_reply(self) -> None:
         self.ask(

@@ -1,6 +1,7 @@
 """A screen about one object, which redraws as that changes."""
 
 from collections.abc import Awaitable, Callable, Iterable
+from datetime import datetime
 from typing import ClassVar
 
 from rich.text import Text
@@ -15,7 +16,8 @@ from client.api import ApiError
 from domain.errors import Refusal
 from tui.dialogs import Ask, Draft
 from tui.edge import Edge
-from tui.text import plain
+from tui.refs import with_short_refs
+from tui.text import ago, facts, plain
 
 
 class Detail(Screen[None]):
@@ -79,6 +81,11 @@ class Detail(Screen[None]):
         field: Input | Draft | None = None,
     ) -> None:
         self.app.push_screen(Ask(question, verb, act, field), self._after_asking)
+
+    def said(self, author: str, at: datetime, body: str, *more: Text | str | None) -> Text:
+        byline = facts(plain(author, "bold"), ago(at), *more)
+        text = plain(with_short_refs(body, self.edge.organisation))
+        return Text.assemble("\n", byline, "\n" * bool(body), text)
 
     def draft(self, purpose: str = "") -> Draft:
         return Draft(self.edge.drafts, f"{type(self).__name__} {self.about} {purpose}")

@@ -8,7 +8,7 @@ from textual.widgets import Input
 from domain.issues.comment_operations import ADD_COMMENT
 from domain.issues.operations import ASSIGN_ISSUE, CLOSE_ISSUE, REOPEN_ISSUE, VIEW_ISSUE
 from tui.details.detail import Detail
-from tui.text import facts, said, state
+from tui.text import facts, state
 
 
 class IssueDetail(Detail):
@@ -27,8 +27,8 @@ class IssueDetail(Detail):
         priority = None if issue.priority == "none" else issue.priority
         return f"{issue.key} {issue.title}", [
             facts(state(issue.state), issue.status, issue.type, priority, assigned, *issue.labels),
-            said(issue.author, issue.created_at, issue.body),
-            *(said(each.author, each.created_at, each.body) for each in issue.comments),
+            self.said(issue.author, issue.created_at, issue.body),
+            *(self.said(each.author, each.created_at, each.body) for each in issue.comments),
         ]
 
     def action_comment(self) -> None:

@@ -10,7 +10,7 @@ from domain.pulls.operations import READ_PULL_PATCH, VIEW_PULL
 from domain.pulls.review_operations import ADD_COMMENT, SUBMIT_REVIEW
 from domain.pulls.views import PullRequestInFull
 from tui.details.detail import Detail
-from tui.text import diff, facts, heading, plain, said, state
+from tui.text import diff, facts, heading, plain, state
 
 # More would take seconds to lay out.
 MAX_DIFF_LINES = 3000
@@ -53,7 +53,7 @@ class PullDetail(Detail):
             )
             parts += [*rows[:MAX_DIFF_LINES], *rest]
         else:
-            parts += _conversation(pull)
+            parts += self._conversation(pull)
         return f"{pull.repo}#{pull.number} {pull.title}", parts
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -90,18 +90,20 @@ class PullDetail(Detail):
         commit = self._commit
         self.ask(f"Merge {self.about}?", "Merge", lambda _: self._call(MERGE_PULL, commit=commit))
 
-
-def _conversation(pull: PullRequestInFull) -> Iterator[Text]:
-    yield from (facts(state(check.state), check.context) for check in pull.checks)
-    if pull.state == "open":
-        yield from [plain(each.message, "yellow") for each in pull.blockers] or [
-            plain("Ready to merge", "green")
-        ]
-    yield said(pull.author, pull.created_at, pull.body)
-    yield from (
-        said(each.author, each.created_at, each.body, state(each.verdict)) for each in pull.reviews
-    )
-    for thread in pull.threads:
-        if thread.anchor:
-            yield heading(f"{thread.anchor.path}:{thread.anchor.line or ''}")
-        yield from (said(each.author, each.created_at, each.body) for each in thread.comments)
+    def _conversation(self, pull: PullRequestInFull) -> Iterator[Text]:
+        yield from (facts(state(check.state), check.context) for check in pull.checks)
+        if pull.state == "open":
+            yield from [plain(each.message, "yellow") for each in pull.blockers] or [
+                plain("Ready to merge", "green")
+            ]
+        yield self.said(pull.author, pull.created_at, pull.body)
+        yield from (
+            self.said(each.author, each.created_at, each.body, state(each.verdict))
+            for each in pull.reviews
+        )
+        for thread in pull.threads:
+            if thread.anchor:
+                yield heading(f"{thread.anchor.path}:{thread.anchor.line or ''}")
+            yield from (
+                self.said(each.author, each.created_at, each.body) for each in thread.comments
+            )
