@@ -8,8 +8,6 @@ from litestar.response import Stream
 from msgspec.structs import replace
 
 from commands.ci.files import MAX_ARTIFACT_BYTES
-from commands.git.lfs import open_large_file
-from commands.session import Session
 from domain.blobs import Blob
 from domain.ci import inner_operations as inner
 from domain.ci.caches import MAX_ENTRY_BYTES
@@ -19,8 +17,8 @@ from domain.errors import Refusal, TooLarge, Unavailable
 from domain.inputs import parse_input
 from domain.operations import API_ROOT, Command, Query
 from edge.api import json_response
-from edge.requests import HttpRequest, core_of, header, path_parameter, presented_token, sign_in
-from store.git.downloads import read_out
+from edge.blobs import blob_response, receive_blob
+from edge.requests import HttpRequest, core_of, path_parameter, presented_token, sign_in
 
 
 def _route(path: str) -> str:
@@ -32,32 +30,10 @@ def _fields(request: HttpRequest) -> dict[str, Any]:
     return {name: request.query_params[name] for name in request.query_params} | in_path
 
 
-async def blob_response(session: Session, blob: Blob, headers: dict[str, str]) -> Stream:
-    file = await open_large_file(session, blob)
-    headers = {"Content-Length": str(blob.size), **headers}
-    return Stream(read_out(file), media_type="application/octet-stream", headers=headers)
-
-
 async def _download(request: HttpRequest, query: Query[Any, Any, Blob]) -> Stream:
     session = await sign_in(request, presented_token(request))
     blob = await session.core.query(session, query, parse_input(query.input, _fields(request)))
-    return await blob_response(session, blob, {})
-
-
-async def _receive(request: HttpRequest, session: Session, max_bytes: int) -> Blob:
-    too_large = TooLarge(f"The file is over {max_bytes >> 30} GiB")
-    if int(header(request, b"content-length") or 0) > max_bytes:
-        raise too_large
-    path = session.stores.repositories.downloads.new_path()
-    try:
-        with path.open("wb") as file:
-            async for chunk in request.stream():
-                file.write(chunk)
-                if file.tell() > max_bytes:
-                    raise too_large
-        return await session.stores.blobs.put_file(session.org, path)
-    finally:
-        path.unlink(missing_ok=True)
+    return await blob_response(session, blob)
 
 
 async def _upload(
@@ -67,7 +43,8 @@ async def _upload(
     asked = parse_input(command.input, _fields(request))
     # Nothing is taken from a runner that has no lease.
     await core.query(session, WATCH_LEASE, WatchLease(asked.lease, seconds=0))
-    blob = await _receive(request, session, max_bytes)
+    too_large = TooLarge(f"The file is over {max_bytes >> 30} GiB")
+    blob = await receive_blob(request, session, max_bytes, too_large)
     try:
         return json_response(await core.execute(session, command, replace(asked, blob=blob)))
     except Refusal as refusal:

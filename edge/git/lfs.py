@@ -1,17 +1,13 @@
 """Git LFS: its batch API and its basic transfers. File locking is not offered."""
 
-import hashlib
 import re
 from typing import Annotated, Any, Literal
 
 import msgspec
 from litestar import Response
-from litestar.response import Stream
 from msgspec import Meta
 
-from commands.git.lfs import open_large_file
 from commands.session import Session
-from domain.blobs import Blob
 from domain.errors import Invalid, NotFound, Refusal, TooLarge, Unauthenticated
 from domain.git.lfs import MAX_LARGE_FILE_BYTES
 from domain.git.operations import (
@@ -24,11 +20,11 @@ from domain.git.operations import (
 )
 from domain.operations import authorize
 from domain.repos.model import Repo, require_unarchived
+from edge.blobs import blob_response, receive_blob
 from edge.git import grants
 from edge.git.sessions import git_session
 from edge.git.wire import read_whole
 from edge.requests import HttpRequest, base_url, core_of, header
-from store.git.downloads import read_out
 
 MAX_BATCH_BYTES = 2 << 20
 TOO_LARGE = "A Git LFS object may have at most 16 GiB"
@@ -99,19 +95,8 @@ async def _batch(request: HttpRequest, name: str) -> Response[Any]:
 
 async def _upload(request: HttpRequest, name: str, oid: str) -> Response[Any]:
     session, repo = await _open(request, name, to_write=True)
-    path, digest = session.stores.repositories.downloads.new_path(), hashlib.sha256()
-    try:
-        with path.open("wb") as file:
-            async for chunk in request.stream():
-                file.write(chunk)
-                digest.update(chunk)
-                if file.tell() > MAX_LARGE_FILE_BYTES:
-                    raise TooLarge(TOO_LARGE)
-        if digest.hexdigest() != oid:
-            raise Invalid("The content does not have the SHA-256 that names it")
-        blob = await session.stores.blobs.put_file(session.org, path)
-    finally:
-        path.unlink(missing_ok=True)
+    too_large = TooLarge(TOO_LARGE)
+    blob = await receive_blob(request, session, MAX_LARGE_FILE_BYTES, too_large, sha256=oid)
     await core_of(request).execute(session, ADD_LARGE_FILE, AddLargeFile(repo.id, blob))
     return _json({})
 
@@ -121,13 +106,7 @@ async def _download(request: HttpRequest, name: str, oid: str) -> Response[Any]:
     stored = (await core_of(request).query(session, READ_LARGE_FILES, ReadRefs(repo.id))).by_sha256
     if oid not in stored:
         raise NotFound("The object was never pushed here")
-    return await _serve_blob(session, stored[oid])
-
-
-async def _serve_blob(session: Session, blob: Blob) -> Stream:
-    file = await open_large_file(session, blob)
-    length = {"Content-Length": str(blob.size)}
-    return Stream(read_out(file), media_type="application/octet-stream", headers=length)
+    return await blob_response(session, stored[oid])
 
 
 def _json(

@@ -13,7 +13,7 @@ from domain.ci.views import CiJob, CiRunInFull
 from domain.errors import NotFound, Refusal
 from domain.repos.operations import Repository
 from edge.api import json_response
-from edge.ci_files import blob_response
+from edge.blobs import blob_response
 from edge.web.ci.graph import lay_out
 from edge.web.forms import Actions, submit
 from edge.web.repos import repo_page
