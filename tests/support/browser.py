@@ -1,17 +1,15 @@
 """A real Chromium."""
 
-import fcntl
-import os
 import shutil
 import subprocess
 import sys
 
+from tests.support.apt import install_from_apt, installing_alone
+
 
 def launch_chromium(playwright):
     quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-    # Every worker comes here, and only one may install.
-    with open(__file__) as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with installing_alone():
         chromium = _find_or_install()
     return playwright.chromium.launch(executable_path=chromium, args=quiet)
 
@@ -21,10 +19,7 @@ def _find_or_install():
     for name in ("chromium", "chromium-browser", "google-chrome"):
         if found := shutil.which(name):
             return found
-    if os.geteuid() == 0 and shutil.which("apt-get"):
-        subprocess.run(["apt-get", "-qq", "update"], check=True)
-        environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-        subprocess.run(["apt-get", "-qqy", "install", "chromium"], check=True, env=environment)
+    if install_from_apt("chromium"):
         return shutil.which("chromium")
     subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
     return None

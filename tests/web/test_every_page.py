@@ -19,8 +19,8 @@ from edge.web.routes import web_router
 from tests.support import axe
 from tests.support.addresses import ALWAYS, MISSING, NOT_PAGES, OF_A_PROJECT, OF_THINGS, VARIANTS
 from tests.support.automations import end_runs
-from tests.support.furnished import furnish
 from tests.support.models import Provider
+from tests.support.page_content import furnish
 from tests.support.people import Organisation
 from tests.support.receivers import Receiver
 from tests.support.workers import Workers
