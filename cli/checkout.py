@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from cli.connection import Connection
 from client.api import ApiError, Client
+from client.edges import DEFAULT_PORTS
 from domain.errors import Invalid, Refusal
 from domain.people.operations import WHO_AM_I
 from domain.repos.operations import VIEW_REPO, ViewRepo
@@ -16,7 +17,6 @@ from domain.repos.operations import VIEW_REPO, ViewRepo
 _PATH = re.compile(r"/?(?P<org>[^/]+)/(?P<repo>.+?)(\.git)?/*")
 # As in git@host:team/api.git, whose port is the business of ssh's own settings.
 _LIKE_SCP = re.compile(r"(?P<host>[^/:]+):(?!//)/?")
-_DEFAULT_PORTS = {"http": 80, "https": 443}
 # Git asks only about the Edge, and the token is in no argument and no file.
 _LENT_TOKEN = "MYELIN_GIT_PASSWORD"
 _HELPER = (
@@ -115,7 +115,7 @@ def _address(url: str) -> _Address:
         url = f"ssh://{short['host']}/{url[short.end() :]}"
     try:
         parts = urlsplit(url)
-        port = parts.port or _DEFAULT_PORTS.get(parts.scheme)
+        port = parts.port or DEFAULT_PORTS.get(parts.scheme)
     except ValueError:
         return _Address("", "", None, "")
     host = "127.0.0.1" if parts.hostname == "localhost" else parts.hostname or ""

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from domain.errors import Invalid
 
-_DEFAULT_PORTS = {"http": 80, "https": 443}
+DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def edge_address(given: str) -> str:
@@ -15,7 +15,7 @@ def edge_address(given: str) -> str:
     except ValueError:
         raise malformed from None
     is_plain = host.isprintable() and " " not in host and "@" not in parts.netloc
-    if parts.scheme not in _DEFAULT_PORTS or not host or not is_plain:
+    if parts.scheme not in DEFAULT_PORTS or not host or not is_plain:
         raise malformed
     address = f"{parts.scheme}://" + (f"[{host}]" if ":" in host else host)
-    return address if port in (None, _DEFAULT_PORTS[parts.scheme]) else f"{address}:{port}"
+    return address if port in (None, DEFAULT_PORTS[parts.scheme]) else f"{address}:{port}"

@@ -27,7 +27,7 @@ from domain.repos.model import Repo
 from domain.sealed import Sealed
 
 # After these, an agent's request to merge is no longer for what its card shows. The title and the
-# description count, since they go into the commit and close issues.
+# description count, since they close issues.
 _OUTDATING: dict[type[PullEvent], str] = {
     PullPushed: "was pushed to",
     PullRetargeted: "was given another base",

@@ -89,7 +89,7 @@ class RunStarted(Event, frozen=True, tag="ci.run.started"):
 
 
 class RunHeld(Event, frozen=True, tag="ci.run.held"):
-    """A job needs secrets, and waits for a person to approve the change."""
+    """A job would be given secrets or private work, so a person must approve the change."""
 
     repo_ref: str
     source_ref: str

@@ -45,7 +45,7 @@ class CreateBranch(Input, frozen=True):
 
 class CreateTag(Input, frozen=True):
     repo: RepoLocator
-    name: BranchName
+    name: Annotated[RefName, about("The tag's name")]
     start: Ref = ""
 
 

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import structlog
 
 from client.api import ApiError
+from client.edges import DEFAULT_PORTS
 from domain.ci.reports import Result
 from domain.ci.runner_operations import CANCEL_GRACE_SECONDS, MAX_OUTPUTS_LENGTH, Assignment
 from domain.redaction import Redactor
@@ -156,6 +157,4 @@ class Job:
 
     def _edge_endpoints(self) -> list[tuple[str, int]]:
         addresses = map(urlsplit, (self._lease.edge.url, self._assignment.clone_url))
-        return [
-            (str(a.hostname), a.port or (443 if a.scheme == "https" else 80)) for a in addresses
-        ]
+        return [(str(each.hostname), each.port or DEFAULT_PORTS[each.scheme]) for each in addresses]

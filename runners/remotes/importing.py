@@ -13,6 +13,7 @@ from domain.git.lfs import LFS, Pointer
 from domain.git.model import GIT, RefUpdate
 from domain.git.names import BRANCHES, NO_OBJECT, is_valid_ref, ref_text
 from domain.git.operations import ADD_LARGE_FILE, AddLargeFile, Push
+from domain.git.push import ALLOW_SECRETS
 from domain.remotes.model import ImportState
 from domain.remotes.operations import FINISH_IMPORT, FinishImport
 from domain.repos.operations import EDIT_REPO, EditRepo
@@ -104,7 +105,7 @@ async def _push(
     if not updates:
         return
     # Old history cannot be mended, so a credential in it does not keep a repository out.
-    push = Push(repo_id, updates, atomic=True, options=["allow-secrets"], is_import=True)
+    push = Push(repo_id, updates, atomic=True, options=[ALLOW_SECRETS], is_import=True)
     wanted = "".join(f"{update.new}\n" for update in updates).encode()
     packing = ("pack-objects", "--revs", "--stdout", "--delta-base-offset", "--quiet")
     async with aclosing(core.stores.git.stream(scratch, *packing, stdin=wanted)) as pack:
