@@ -132,6 +132,12 @@ class Access:
         """What someone else could see and do."""
         return Access(self.organisation, self.directory, person)
 
+    def people_who_see(self, resource: Protected) -> list[Person]:
+        """The active ones, by name."""
+        active = (person for person in self.directory.people if person.active)
+        seeing = (person for person in active if self.as_person(person).sees(resource))
+        return sorted(seeing, key=lambda person: person.name.lower())
+
     def with_directory(self, directory: Directory) -> "Access":
         """A run or a job that is kept to one repository gets a directory that holds no other."""
         only = self.authority.run.caveats.repo if self.authority else self.token and self.token.repo

@@ -18,7 +18,6 @@ from domain.errors import Invalid, TooLarge
 from domain.events import GENESIS_HASH
 from domain.imports.operations import READ_EXPORT, READING_SECONDS, Plan, ReadExport
 from domain.imports.report import Report, add_up
-from domain.issues.changes import assignable
 from domain.projects.model import Project
 from store.folds import Folds
 from store.keyring import Key
@@ -30,8 +29,7 @@ _readers = asyncio.Semaphore(2)
 
 @answers(READ_EXPORT)
 async def plan(session: Session, project: Project, request: ReadExport) -> Plan:
-    people = session.access.directory.people
-    members = [person.name for person in people if assignable(session.access, project, person)]
+    members = [person.name for person in session.access.people_who_see(project)]
     async with _readers:
         read = await _read(reader.Task(request, project.prefix, members))
         if request.dry_run:

@@ -72,6 +72,10 @@ def test_an_issue_is_triaged_and_answered_by_keyboard(admin, file, browse):
         for key in keys:
             press(page, key)
         expect(activity).to_contain_text(result)
+    for key in ("a", *"adm", "Enter"):
+        press(page, key)
+    expect(activity).to_contain_text("unassigned admin")
+    expect(page.get_by_title("Change assignees")).to_be_focused()
     press(page, "r")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".comment .prose")).to_have_text("Half written")

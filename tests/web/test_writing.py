@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from edge.web.markdown import render_markdown
+from tests.support.pulls import Team
 
 TEXT = "- [x] See DX-1\n- [ ] https://example.org/a\n\n```Python\nif a < b: pass\n```"
 
@@ -37,3 +38,24 @@ def test_code_in_an_unknown_language_or_past_the_limit_stays_plain(admin):
     shown = admin.http.get(admin.post("/projects/DX/issues", title="Ship", body=body)["web_url"])
     assert shown.text.count('<span class="hk">') == 1
     assert ">a &lt; b</code>" in shown.text
+
+
+def test_a_comment_completes_the_names_of_those_who_can_read_it(org, admin, work, browse):
+    org.add("zed", "reader")
+    org.add("zoe", "writer")
+    admin.post("/users", name="zack")
+    issue = admin.post("/projects/DX/issues", title="Ship")
+    pull = Team(org, work).propose("topic")
+    page = browse(admin)
+    for address in (issue["web_url"], pull.url):
+        page.goto(address)
+        box = page.locator(".writing textarea:visible").last
+        box.press_sequentially("Ask me@z or @Z")
+        expect(page.get_by_role("listbox").get_by_role("option")).to_have_text(["@zed", "@zoe"])
+        box.press("ArrowDown")
+        box.press("Enter")
+        box.press_sequentially("and @z")
+        box.press("Escape")
+        expect(page.get_by_role("listbox")).to_have_count(0)
+        expect(box).to_have_value("Ask me@z or @zoe and @z")
+        expect(box).to_be_focused()

@@ -13,6 +13,11 @@ def pull_home(visit: Visit, repo: Repository, number: object) -> str:
     return links_of(visit, repo).to("pulls", str(number))
 
 
+def member_names(visit: Visit, repo: Repository) -> list[str]:
+    access = visit.session.access
+    return [person.name for person in access.people_who_see(access.find_repo(repo.id))]
+
+
 def render(
     visit: Visit, repo: Repository, name: str, refusal: Refusal | None = None, **context: object
 ) -> Page:
@@ -40,6 +45,7 @@ def render_pull(
         pull=pull,
         address=pull_home(visit, repo, pull.number),
         pending=sum(comment.pending for thread in pull.threads for comment in thread.comments),
+        members=member_names(visit, repo),
         find_suggestion=find_suggestion,
         **context,
     )

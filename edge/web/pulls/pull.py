@@ -10,15 +10,13 @@ from domain.fields import repeatable_fields
 from domain.operations import Command
 from domain.pulls import merge_operations, operations, review_operations
 from domain.pulls.operations import VIEW_PULL
-from domain.pulls.readiness import Team
 from domain.pulls.views import Comment, PullRequestInFull
 from domain.repos.operations import Repository
-from domain.roles import Rank
 from edge.web import templating
 from edge.web.pulls import files
 from edge.web.pulls.lists import repo_list
 from edge.web.pulls.opening import new_pull
-from edge.web.pulls.pages import pull_home, render_pull
+from edge.web.pulls.pages import member_names, pull_home, render_pull
 from edge.web.references import surroundings_of
 from edge.web.repos import repo_page
 from edge.web.visit import Page, Visit
@@ -106,12 +104,7 @@ def _filled_in(visit: Visit, command: Command[Any, Any, Any]) -> dict[str, objec
 async def _conversation(
     visit: Visit, repo: Repository, pull: PullRequestInFull, refusal: Refusal | None = None
 ) -> Page:
-    access = visit.session.access
-    team = Team(access, access.find_repo(repo.id))
-    members = (
-        person.name for person in access.directory.people if team.holds(person.id, Rank.READER)
-    )
-    askable = sorted(set(members) - {pull.author, *pull.requested_reviewers})
+    askable = sorted(set(member_names(visit, repo)) - {pull.author, *pull.requested_reviewers})
     return render_pull(
         visit,
         repo,

@@ -1,4 +1,4 @@
-// Writing in a room: drafts, sending, files, edits, reactions and suggestions.
+// Writing in a room: drafts, sending, files, edits, reactions and emoji.
 "use strict";
 
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -157,57 +157,15 @@ function pickEmoji(form) {
   offerEmoji();
 }
 
-// Suggestions for @name and :emoji
+suggestions.add(".line textarea", /:[a-z+][\w+-]+/, async (_, typed) => {
+  return (await findEmoji(typed)).map(([symbol, name]) => [symbol, `${symbol} ${name}`]);
+});
 
-const beforeCaret = (box) => box.value.slice(0, box.selectionStart).match(/(?<=^|\s)(@[\w.-]*|:[a-z+][\w+-]+)$/i)?.[0];
-
-async function optionsFor(typed) {
-  const part = typed.slice(1).toLowerCase();
-  if (typed.startsWith(":")) return (await findEmoji(part)).map(([symbol, name]) => [symbol, `${symbol} ${name}`]);
-  const names = [...all("#readers [data-person]").map((mark) => mark.dataset.person), "room"];
-  return names.filter((name) => name.toLowerCase().startsWith(part)).map((name) => [`@${name}`, `@${name}`]);
-}
-
-async function suggest(box) {
-  const list = box.form.querySelector(".suggestions");
-  const typed = beforeCaret(box);
-  if (!typed) list.hidden = true;
-  const options = typed ? await optionsFor(typed) : [];
-  if (beforeCaret(box) !== typed) return;
-  const rows = options.slice(0, 8).map(([text, words], index) => {
-    const row = Object.assign(make("div", "", words), { role: "option", ariaSelected: index === 0 });
-    row.onmousedown = (event) => {
-      event.preventDefault();
-      const length = beforeCaret(box)?.length ?? 0;
-      box.setRangeText(`${text} `, box.selectionStart - length, box.selectionStart, "end");
-      list.hidden = true;
-      keepDraft(box.form);
-    };
-    return row;
-  });
-  list.replaceChildren(...rows);
-  list.hidden = !rows.length;
-}
-
-// Whether the key was theirs.
-function steerSuggestions(event, list) {
-  const rows = [...list.children];
-  const chosen = rows.findIndex((row) => row.ariaSelected === "true");
-  const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-  if (step) {
-    rows[chosen].ariaSelected = false;
-    rows.at((chosen + step) % rows.length).ariaSelected = true;
-  } else if (["Enter", "Tab"].includes(event.key)) rows[chosen].onmousedown(event);
-  else if (event.key === "Escape") list.hidden = true;
-  else return false;
-  return true;
-}
+// Keys
 
 function steerBox(event, box) {
   const { key, shiftKey } = event;
-  const list = box.form.querySelector(".suggestions:not([hidden])");
   const isInCode = box.value.slice(0, box.selectionStart).split("```").length % 2 === 0;
-  if (list && steerSuggestions(event, list)) return true;
   // A phone's keyboard has no Shift-Enter.
   const isNewLine = shiftKey || isInCode || (matchMedia("(pointer: coarse)").matches && box.closest(".composer"));
   if (key === "Enter" && !isNewLine) box.form.requestSubmit();
@@ -241,7 +199,6 @@ document.addEventListener("input", ({ target }) => {
   if (!target.matches(".composer textarea")) return;
   target.form.elements.idempotency_key.value = newKey();
   keepDraft(target.form);
-  suggest(target);
 });
 document.addEventListener("submit", (event) => {
   const form = event.target;

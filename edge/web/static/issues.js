@@ -179,14 +179,27 @@ function restoreDraft() {
   delete sessionStorage[reply.form.action];
 }
 
+// Nor must it cost the keyboard its place.
+function keepFocusAcross(form) {
+  const picker = form.closest(".picker")?.querySelector("summary[id]");
+  if (picker) sessionStorage.picker = picker.id;
+}
+
+function restoreFocus() {
+  document.getElementById(sessionStorage.picker)?.focus();
+  delete sessionStorage.picker;
+}
+
 restoreDraft();
+restoreFocus();
 
 window.addEventListener("pageshow", countTicked);
 document.addEventListener("click", tick);
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-  else keepDraftAcross(event.target);
+  if (question && !confirm(question)) return event.preventDefault();
+  keepDraftAcross(event.target);
+  keepFocusAcross(event.target);
 });
 document.addEventListener("click", (event) => {
   const details = event.target.closest("summary")?.parentElement;
