@@ -1,17 +1,27 @@
 """Files that are named on the command line."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import BinaryIO
 
 from domain.errors import Invalid
 
 
-def read_named(name: str) -> bytes:
-    """All of the file, or of standard input for `-`."""
+@contextmanager
+def open_named(name: str) -> Iterator[BinaryIO]:
+    """The file, or standard input for `-`."""
     try:
-        return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+        with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
+            yield file
     except OSError as error:
         raise Invalid(f"Cannot read {name}: {error.strerror}") from None
+
+
+def read_named(name: str, at_most: int = -1) -> bytes:
+    with open_named(name) as file:
+        return file.read(at_most)
 
 
 def read_text(name: str) -> str:

@@ -4,13 +4,12 @@ from datetime import UTC, datetime
 
 from commands.session import Session
 from commands.transaction import Transaction
-from domain.errors import Invalid, NotFound
+from domain.errors import NotFound
 from domain.people.operations import MANAGE_USERS
 from domain.tokens.model import CI_KINDS, TOKEN, Token, TokenRevoked
 from domain.tokens.operations import ListCredentials
+from projections.projection import NEWEST
 from projections.tokens import locate
-
-_PAST_EVERY_POSITION = 1 << 62
 
 
 async def revoke(tx: Transaction, token: Token) -> None:
@@ -44,7 +43,7 @@ async def list_honoured(
     person = access.find_person(request.user) if request.user else access.person
     if person.id != access.person.id:
         access.require(MANAGE_USERS, access.organisation)
-    before, wanted = _position(request.cursor), request.limit + 1
+    before, wanted = int(request.cursor or NEWEST), request.limit + 1
     found: list[Token] = []
     while len(found) < wanted and before > person.credentials_since:
         located = await snapshot.read(locate, session.org, person.id, is_key, before, wanted)
@@ -55,11 +54,3 @@ async def list_honoured(
         before = located[-1][1] if len(located) == wanted else 0
     shown = found[: request.limit]
     return shown, str(shown[-1].position) if len(found) > request.limit else None
-
-
-def _position(cursor: str | None) -> int:
-    if not cursor:
-        return _PAST_EVERY_POSITION
-    if not (cursor.isascii() and cursor.isdigit() and int(cursor) < _PAST_EVERY_POSITION):
-        raise Invalid("cursor must be the next_cursor of the previous page")
-    return int(cursor)

@@ -49,6 +49,10 @@ class Directory:
         agent = self.agents.find(actor)
         return f"{agent.name} (agent for {self.people[agent.person].name})" if agent else actor
 
+    def repo_named(self, name: str) -> Repo | None:
+        """By its id, its name or an earlier name, whoever may see it."""
+        return self.repos.find(name) or formerly_named(self.repos, name)
+
     def person_behind(self, actor: str) -> str:
         """The id of an agent's human. Anyone else stands for themselves."""
         agent = self.agents.find(actor)
@@ -178,8 +182,7 @@ class Access:
         return project
 
     def find_repo(self, locator: str) -> Repo:
-        name, repos = self.organisation.unref("git/repo", locator), self.directory.repos
-        repo = repos.find(name) or formerly_named(repos, name)
+        repo = self.directory.repo_named(self.organisation.unref("git/repo", locator))
         if repo is None or not (self.sees(repo) or repo.visibility == "public"):
             raise NotFound(f"Repository {locator} was not found")
         return repo

@@ -37,9 +37,11 @@ def about(description: str) -> Meta:
     return Meta(description=description)
 
 
+MAX_LIMIT = 1000
+
 Markdown = Annotated[str, Meta(max_length=262_144)]
 Locator = Annotated[str, Meta(min_length=1, max_length=400)]
-Limit = Annotated[int, Meta(ge=1, le=1000), about("The most items to return")]
+Limit = Annotated[int, Meta(ge=1, le=MAX_LIMIT), about("The most items to return")]
 # For lists whose items are each read from streams of their own.
 SmallLimit = Annotated[int, Meta(ge=1, le=100), about("The most items to return")]
 Cursor = Annotated[str, Meta(max_length=400), about("The `next_cursor` of the previous page")]

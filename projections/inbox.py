@@ -13,8 +13,6 @@ from projections.projection import Projection, as_json
 from projections.sight import Sights
 from store.database import Held, Reader
 
-FIRST = 2**63 - 1
-
 # An item's id is a hash of its person's, which is unique across organisations.
 _TABLE = """
     CREATE TABLE inbox (

@@ -3,13 +3,11 @@
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import BinaryIO
 
 import msgspec
 
 from cli.connection import connect
+from cli.files import open_named
 from cli.layout import Group, Layout
 from cli.output import ProgressLine, details, print_json, print_result
 from cli.tables import print_table
@@ -74,24 +72,15 @@ def _export(arguments: Namespace) -> None:
             progress(f"{int(cursor or end):,} of {end:,} events", int(cursor or end), end)
 
 
-@contextmanager
-def _opened(name: str) -> Iterator[BinaryIO]:
-    try:
-        with open(sys.stdin.fileno() if name == "-" else name, "rb") as file:
-            yield file
-    except OSError as error:
-        raise Invalid(f"Cannot read {name}: {error.strerror}") from None
-
-
 def _kept_checkpoint(name: str) -> SignedCheckpoint:
-    with _opened(name) as file:
+    with open_named(name) as file:
         return read_checkpoint(next(written_lines(file), b""))
 
 
 def _verify(arguments: Namespace) -> None:
     kept = _kept_checkpoint(arguments.checkpoint) if arguments.checkpoint else None
     if arguments.file:
-        with _opened(arguments.file) as file:
+        with open_named(arguments.file) as file:
             key = arguments.key and arguments.key.strip().lower()
             verdict = verify_export(file, [kept] if kept else [], key)
     elif arguments.key:

@@ -14,6 +14,7 @@ import msgspec
 
 from cli.connection import Connection, connect
 from cli.derived import add_verb, required_project, send
+from cli.files import read_named
 from cli.output import ProgressLine, print_result
 from cli.verbs import Verbs
 from client.api import ApiError
@@ -75,16 +76,8 @@ def _new_job(arguments: Namespace) -> str:
     return str(UUID(_key_digest(arguments) or os.urandom(16).hex()))
 
 
-def _read(name: str) -> bytes:
-    try:
-        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
-            return file.read(operations.MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise Invalid(f"Cannot read {name}: {error.strerror}") from None
-
-
 def _packed(name: str) -> bytes:
-    content = _read(name)
+    content = read_named(name, operations.MAX_FILE_BYTES + 1)
     if len(content) <= operations.MAX_FILE_BYTES:
         packed = zlib.compress(content, level=3, wbits=_GZIP)
         if len(packed) <= operations.MAX_PACKED_BYTES:
@@ -93,7 +86,7 @@ def _packed(name: str) -> bytes:
 
 
 def _users(arguments: Namespace) -> list[str]:
-    listed = decode_text(_read(arguments.users_file)) if arguments.users_file else ""
+    listed = decode_text(read_named(arguments.users_file)) if arguments.users_file else ""
     return [*listed.splitlines(), *arguments.user]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time
 
 from commands.handlers import answers
-from commands.issues.presenting import Presenter
+from commands.issues.presenting import DELETED_TEXT, Presenter
 from commands.references import registry
 from commands.session import Session
 from domain.audit.operations import LOOK_BACK, AsItWas, LookBack
@@ -21,8 +21,6 @@ from domain.pulls.model import PULL
 from domain.repos.model import REPOS
 from domain.times import read_past
 from store import log
-
-DELETED_TEXT = "[deleted]"
 
 Fields = dict[str, str | list[str] | None]
 Seen = tuple[Fields, list[dict[str, str]]] | None

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from commands.attachments import Stored, store_file
 from commands.chat.notices import announce_post, read_words
-from commands.chat.presenting import load_message, show_outcome
+from commands.chat.presenting import load_root, show_outcome
 from commands.handlers import decides, decides_after
 from commands.references.registry import find
 from commands.session import Session
 from commands.transaction import Transaction
 from domain.attachments import MAX_ATTACHMENT_BYTES
-from domain.chat.locating import MessageKey, find_thread, no_such_message, require_voice
+from domain.chat.locating import MessageKey, find_thread, require_voice
 from domain.chat.message_operations import POST, REPLY, SHARE, UPLOAD, Post, Share, Upload, Write
 from domain.chat.messages import (
     MAX_REPLIES,
@@ -66,12 +66,7 @@ async def post_message(tx: Transaction, room: RoomState, draft: Draft) -> Messag
 
 
 async def _root_for(tx: Transaction, room: RoomState, locator: str) -> MessageState:
-    key = find_thread(tx.access, room, locator)
-    root = await load_message(tx, key)
-    if root.root:
-        root = await load_message(tx, key._replace(number=root.root))
-    if not root.is_listed:
-        raise no_such_message(locator)
+    root = await load_root(tx, find_thread(tx.access, room, locator))
     if root.replies >= MAX_REPLIES:
         raise TooLarge(f"A thread may have at most {MAX_REPLIES:,} replies; go on in a new one")
     return root

@@ -22,6 +22,16 @@ async def load_message(streams: Streams, key: MessageKey) -> MessageState:
     return message
 
 
+async def load_root(streams: Streams, key: MessageKey) -> MessageState:
+    """The first message of the thread that this one starts or is in."""
+    root = await load_message(streams, key)
+    if root.root:
+        root = await load_message(streams, key._replace(number=root.root))
+    if not root.is_listed:
+        raise no_such_message(key.asked_as)
+    return root
+
+
 async def room_fields(session: Session, room: RoomState) -> dict[str, Any]:
     directory = session.access.directory
     return {

@@ -3,12 +3,12 @@
 import re
 
 from commands.attachments import no_such_attachment, read_file
-from commands.chat.presenting import load_message, show_message, show_messages
+from commands.chat.presenting import load_message, load_root, show_message, show_messages
 from commands.handlers import answers
 from commands.session import Session
 from domain.attachments import AttachmentContent
 from domain.chat import message_operations as operations
-from domain.chat.locating import MessageKey, NameMessage, no_such_message
+from domain.chat.locating import MessageKey, NameMessage
 from domain.chat.message_operations import NameFile, ReadRoom, ReadThread
 from domain.chat.messages import MAX_NUMBER, MESSAGE
 from domain.chat.rooms import RoomState
@@ -53,11 +53,7 @@ async def read_room(session: Session, room: RoomState, request: ReadRoom) -> His
 
 @answers(operations.READ_THREAD)
 async def read_thread(session: Session, key: MessageKey, request: ReadThread) -> History:
-    root = await load_message(session.snapshot, key)
-    if root.root:
-        root = await load_message(session.snapshot, key._replace(number=root.root))
-    if not root.is_listed:
-        raise no_such_message(key.asked_as)
+    root = await load_root(session.snapshot, key)
     history = await _page(session, Line(session.org, root.room, root.number), request)
     history.root = await show_message(session, root)
     return history

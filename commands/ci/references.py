@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from commands.ci.announcing import target_id
 from commands.ci.records import find_run, load_run, run_name, run_path
 from commands.live.topics import Shown, Topic, declare, identity_of, own_projects
-from commands.references.code import repo_named
 from commands.references.registry import Described, Descriptions, RefKind, register
 from commands.session import Session
 from domain.access import Directory
@@ -29,7 +28,7 @@ STATUS_ICONS = {
 
 def _locate(directory: Directory, name: str) -> tuple[str, str] | None:
     parts = RUN_NAME.fullmatch(name)
-    repo = repo_named(directory, parts[1]) if parts else None
+    repo = directory.repo_named(parts[1]) if parts else None
     return (target_id(repo.id, int(parts[2])), "") if parts and repo else None
 
 

@@ -21,7 +21,8 @@ from domain.inbox.operations import (
 )
 from domain.operations import Page
 from domain.references.operations import Reference
-from projections.inbox import FIRST, Inbox, rank_of
+from projections.inbox import Inbox, rank_of
+from projections.projection import NEWEST
 
 _STATUSES = {"open": ("unread", "read"), "all": ("unread", "read", "snoozed")}
 
@@ -76,7 +77,7 @@ def _show(session: Session, item: ItemState, subject: Reference) -> InboxItem:
 async def list_inbox(session: Session, _: object, request: ListInbox) -> Page[InboxItem]:
     inbox, limit = await inbox_of(session, request.view), request.limit
     statuses = _STATUSES.get(request.state, (request.state,))
-    before = int(request.cursor or FIRST)
+    before = int(request.cursor or NEWEST)
     items = await session.snapshot.read(inbox.page, statuses, before, limit + 1)
     cursor = str(rank_of(items[limit - 1])) if len(items) > limit else None
     return Page(await show_items(session, items[:limit]), cursor)

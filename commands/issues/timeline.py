@@ -7,7 +7,6 @@ from commands.issues.presenting import Presenter
 from commands.issues.threads import read_thread, visible_issues
 from commands.session import Session
 from commands.sla.presenting import timeline_entry
-from domain.errors import Invalid
 from domain.issues.events import ClockEvent, IssueUpdated
 from domain.issues.locating import IssueKey, key_of
 from domain.issues.model import IssueState
@@ -39,16 +38,10 @@ async def timeline(session: Session, key: IssueKey, request: ReadTimeline) -> Pa
         if not isinstance(moment.about, RelationState) or moment.about.other in others
     ]
     # The cursor counts only what the caller sees, so it gives away no hidden entry.
-    start = _offset(request.cursor or "0")
+    start = int(request.cursor or 0)
     end = start + request.limit
     entries = [await _entry(presenter, thread, moment, others) for moment in seen[start:end]]
     return Page(entries, str(end) if end < len(seen) else None)
-
-
-def _offset(cursor: str) -> int:
-    if not (cursor.isascii() and cursor.isdigit()):
-        raise Invalid("cursor must be the next_cursor of an earlier page")
-    return int(cursor)
 
 
 async def _entry(

@@ -34,9 +34,8 @@ async def view(session: Session, key: IssueKey, _: NameIssue) -> IssueInFull:
 
 
 def _watchers(access: Access, thread: Thread) -> list[str]:
-    directory = access.directory
     return sorted(
         person.name
-        for person in map(directory.people.find, thread.watchers)
-        if person and may_see(Access(access.organisation, directory, person), thread.issue)
+        for person in map(access.directory.people.find, thread.watchers)
+        if person and may_see(access.as_person(person), thread.issue)
     )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from commands.session import Session
 from domain.access import Access, Directory
-from domain.errors import Invalid
+from domain.errors import Invalid, NotFound
 from domain.events import Record, StreamKind
 from domain.roles import Capability
 
@@ -68,3 +68,28 @@ async def keys_for(session: Session, asked: str) -> frozenset[str]:
 
 def own_projects(access: Access) -> list[str]:
     return [project.id for project in access.visible_projects()]
+
+
+def declare_unrouted(
+    name: str,
+    capability: Capability,
+    streams: tuple[StreamKind[Any], ...],
+    show: Callable[[Session, Record], Awaitable[Shown | None]],
+) -> None:
+    """For events that do not say whom they concern, so that every follower looks at each."""
+
+    async def follow(_: Session, argument: str) -> list[str]:
+        if argument:
+            raise NotFound(f"The topic {name} takes no name")
+        return [""]
+
+    declare(
+        Topic(
+            name=name,
+            capability=capability,
+            streams=streams,
+            keys_of=lambda *_: [""],
+            follow=follow,
+            show=show,
+        )
+    )

@@ -13,16 +13,12 @@ from domain.errors import NotFound
 from domain.git.model import GIT
 from domain.git.names import BRANCHES, TAGS, ref_bytes
 from domain.references.model import Target
-from domain.repos.model import Repo, formerly_named
+from domain.repos.model import Repo
 from domain.repos.operations import READ_REPOS
 from projections.sight import Sight, within
 from store.git.history import read_commits, resolve
 
 DescribeOne = Callable[[Session, Repo, str], Awaitable[Described]]
-
-
-def repo_named(directory: Directory, name: str) -> Repo | None:
-    return directory.repos.find(name) or formerly_named(directory.repos, name)
 
 
 async def _sight(session: Session) -> Sight:
@@ -34,7 +30,7 @@ def _register(kind: str, tidy: Callable[[str], str | None], describe_one: Descri
 
     def locate(directory: Directory, name: str) -> tuple[str, str] | None:
         repo_name, _, typed = name.partition(":")
-        repo, rest = repo_named(directory, repo_name), tidy(typed)
+        repo, rest = directory.repo_named(repo_name), tidy(typed)
         return (f"{repo.id}/{rest}".rstrip("/"), "") if repo and rest is not None else None
 
     async def describe(session: Session, targets: Sequence[Target]) -> Descriptions:

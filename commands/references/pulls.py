@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from commands.references.code import repo_named
 from commands.references.registry import Described, Descriptions, RefKind, register
 from commands.session import Session
 from domain.access import Directory
@@ -22,7 +21,7 @@ _NAME = re.compile(r"([^:]+):([0-9]{1,9})(?::([0-9a-f]{12}))?")
 
 def _locate(directory: Directory, name: str, has_part: bool) -> tuple[str, str] | None:
     parts = _NAME.fullmatch(name)
-    repo = repo_named(directory, parts[1]) if parts else None
+    repo = directory.repo_named(parts[1]) if parts else None
     if parts is None or repo is None or bool(parts[3]) != has_part:
         return None
     return numbered(repo.id, int(parts[2])), parts[3] or ""

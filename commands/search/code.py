@@ -64,9 +64,8 @@ class CodeSearch:
         access, scope = self._session.access, self._scope
         repos = [
             repo
-            for repo in ([scope.repo] if scope.repo else access.directory.repos)
-            if (access.sees(repo) or repo.visibility == "public")
-            and (scope.repo or scope.project_id in (None, repo.project_id))
+            for repo in ([scope.repo] if scope.repo else access.repos_with_open_code)
+            if (scope.repo or scope.project_id in (None, repo.project_id))
             and access.may(READ_REPOS, repo)
         ]
         if len(repos) > 1:

@@ -68,7 +68,7 @@ def person_named(access: Access, name: str) -> Person:
 
 
 def assignable(access: Access, project: Project, person: Person) -> bool:
-    return person.active and Access(access.organisation, access.directory, person).sees(project)
+    return person.active and access.as_person(person).sees(project)
 
 
 def choose_assignee(access: Access, project: Project, name: str, now: Collection[str] = ()) -> str:

@@ -83,7 +83,7 @@ def sees_every_issue(access: Access, project_id: str) -> bool:
 
 
 def may_see(access: Access, issue: IssueState) -> bool:
-    """For someone other than the caller, pass `Access(organisation, directory, person)`."""
+    """For someone other than the caller, pass `access.as_person(person)`."""
     if not (access.person.active and access.sees(issue)):
         return False
     if not issue.confidential:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, UnsetType
 
 from domain.access import the_project, the_visible_projects
-from domain.inputs import Cursor, Input, Limit, Locator, Markdown, about, line, rule
+from domain.inputs import Cursor, Input, Limit, Locator, Markdown, NumberCursor, about, line, rule
 from domain.issues.events import ISSUE_TEXT, Priority
 from domain.issues.locating import (
     CREATE_ISSUES,
@@ -26,7 +26,7 @@ from domain.tools.declaration import Tool
 Sort = Literal["newest", "oldest", "updated", "priority", "due"]
 
 Title = Annotated[str, line(500), about("What it is about, in a line")]
-Body = Annotated[Markdown, about("The description, in Markdown")]
+Body = Annotated[Markdown, NumberCursor, about("The description, in Markdown")]
 TermName = Annotated[str, line(100)]
 LabelName = Annotated[
     str,
@@ -102,7 +102,7 @@ class AssignIssue(NameIssue, frozen=True):
 
 class ReadTimeline(NameIssue, frozen=True):
     limit: Limit = 200
-    cursor: Cursor | None = None
+    cursor: NumberCursor | None = None
 
 
 class ListIssues(Input, frozen=True):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from domain.errors import Invalid
+from domain.intervals import joined
 from domain.search.words import FOLDING, LETTER, composed, fold, is_unspaced, runs_of
 
 MAX_RUNS = 32
@@ -109,17 +110,6 @@ class Finder:
                 (bisect_right(ends, start), bisect_left(ends, end) + 1) for start, end in spans
             ]
         return joined(spans)
-
-
-def joined(spans: list[Highlight]) -> list[Highlight]:
-    """In order, and without overlaps."""
-    kept: list[Highlight] = []
-    for start, end in sorted(spans):
-        if kept and start <= kept[-1][1]:
-            kept[-1] = (kept[-1][0], max(end, kept[-1][1]))
-        else:
-            kept.append((start, end))
-    return kept
 
 
 def _pattern(runs: list[str], may_go_on: bool) -> re.Pattern[str]:

@@ -4,6 +4,7 @@ import re
 from itertools import groupby
 
 from domain.errors import Invalid
+from domain.intervals import joined
 from domain.sla.calendar import ALL_WEEK, MINUTES_A_DAY, Week, Window
 
 ALWAYS = "24/7"
@@ -40,7 +41,7 @@ def read_hours(text: str) -> Week:
             break
     if position < len(text) or not days_have_hours:
         raise Invalid(_FORM)
-    return tuple(map(_merged, windows))
+    return tuple(tuple(joined(day)) for day in windows)
 
 
 def _days(first: str, last: str | None) -> list[int]:
@@ -77,16 +78,6 @@ def _minutes(typed: str, hour: str, minute: str | None, half: str | None) -> int
     if half:
         hours = hours % 12 + (12 if half == "p" else 0)
     return hours * 60 + minutes
-
-
-def _merged(windows: list[Window]) -> tuple[Window, ...]:
-    merged: list[Window] = []
-    for opens, closes in sorted(windows):
-        if merged and opens <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(closes, merged[-1][1]))
-        else:
-            merged.append((opens, closes))
-    return tuple(merged)
 
 
 def write_hours(week: Week) -> str:

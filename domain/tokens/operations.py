@@ -5,13 +5,13 @@ import msgspec
 from msgspec import Meta
 
 from domain.access import the_organisation
-from domain.inputs import Cursor, Input, Limit, Locator, about, line
+from domain.inputs import Input, Limit, Locator, NumberCursor, about, line
 from domain.operations import Command, Page, Query, Route
 from domain.people.operations import MANAGE_USERS
 from domain.tokens.model import ACCOUNT_SCOPE, MANAGE_CREDENTIALS, SIGN_IN, TokenKind
 from domain.tokens.scopes import DEFAULT_SCOPES
 
-Whose = Annotated[Locator, about("Someone else's, if you are an owner")]
+Whose = Annotated[Locator, NumberCursor, about("Someone else's, if you are an owner")]
 
 
 class NewToken(msgspec.Struct):
@@ -53,11 +53,11 @@ class CreateToken(Input, frozen=True):
 class ListCredentials(Input, frozen=True):
     user: Whose | None = None
     limit: Limit = 100
-    cursor: Cursor | None = None
+    cursor: NumberCursor | None = None
 
 
 class NameCredential(Input, frozen=True):
-    id: Annotated[Locator, about("Its id, as the list shows it")]
+    id: Annotated[Locator, NumberCursor, about("Its id, as the list shows it")]
 
 
 class IssueToken(Input, frozen=True):

@@ -12,8 +12,9 @@ from litestar.types import Method
 
 from commands.session import Session
 from domain.errors import Forbidden, NotFound, RateLimited, Refusal, Unauthenticated, Unavailable
-from domain.inputs import parse_input
-from domain.operations import Command, Output, Query
+from domain.inputs import MAX_LIMIT, parse_input
+from domain.operations import Command, Item, Output, Query
+from domain.operations import Page as Listing
 from domain.roles import Capability
 from edge.requests import HttpRequest, core_of, path_parameter, presented_token, sign_in
 from edge.strangers import anonymous_session
@@ -66,6 +67,16 @@ class Visit:
     async def query(self, query: Query[Any, Any, Output], /, **fields: object) -> Output:
         request = parse_input(query.input, fields)
         return await core_of(self.request).query(self.session, query, request)
+
+    async def every(self, query: Query[Any, Any, Listing[Item]], /, **fields: object) -> list[Item]:
+        """The items of all its pages."""
+        items: list[Item] = []
+        cursor = None
+        while True:
+            part = await self.query(query, **fields, limit=MAX_LIMIT, cursor=cursor)
+            items += part.items
+            if not (cursor := part.next_cursor):
+                return items
 
     async def execute(self, command: Command[Any, Any, Output], /, **fields: object) -> Output:
         """Under the key that the form was given when it was shown, so resending it is safe."""

@@ -47,7 +47,9 @@ async def _react(reaction: Reaction) -> None:
     event = (INBOX if INBOX.holds(record) else MAILBOX).decode(record)
     people = event.people if isinstance(event, Notified) else [event.person]
     for start in range(0, len(people), MAX_CONNECTIONS):
-        rounds = (_Courier(reaction, one).deliver() for one in people[start:][:MAX_CONNECTIONS])
+        rounds = (
+            _Courier(reaction, one).deliver() for one in people[start : start + MAX_CONNECTIONS]
+        )
         for outcome in await asyncio.gather(*rounds, return_exceptions=True):
             if outcome:
                 raise outcome

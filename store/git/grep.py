@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import re2  # type: ignore[import-untyped]
 
 from domain.errors import Invalid
+from domain.intervals import joined
 from domain.search.operations import Excerpt
-from domain.search.query import joined
 from domain.search.words import accented_forms, composed, fold
 from store.git.corpus import Corpus, File
 

@@ -19,16 +19,12 @@ from domain.errors import NotFound, Refusal
 from edge.api import error_response, json_response
 from edge.web.chat.actions import act
 from edge.web.code.downloads import image_type, send_file
+from edge.web.projects import projects_allowing
 from edge.web.visit import Page, Visit, page
 
 
 async def listed_rooms(visit: Visit, archived: bool = False) -> list[ListedRoom]:
-    part = await visit.query(rooms.LIST_ROOMS, limit=1000, archived=archived)
-    found = part.items
-    while cursor := part.next_cursor:
-        part = await visit.query(rooms.LIST_ROOMS, limit=1000, archived=archived, cursor=cursor)
-        found += part.items
-    return found
+    return await visit.every(rooms.LIST_ROOMS, archived=archived)
 
 
 def about_room(visit: Visit, locator: str) -> dict[str, Any]:
@@ -79,7 +75,7 @@ async def new_conversation(visit: Visit) -> Page:
         refusal,
         rooms=[room for room in listed if not room.archived],
         archived=[room for room in listed if room.archived],
-        projects=[one for one in access.visible_projects() if access.may(ARRANGE_ROOMS, one)],
+        projects=projects_allowing(visit, ARRANGE_ROOMS),
         people=sorted((one.name for one in access.directory.people if one.active), key=str.lower),
     )
 

@@ -24,7 +24,6 @@ from domain.issues.operations import (
 )
 from domain.issues.relation_operations import ADD_RELATION, REMOVE_RELATION
 from domain.issues.relations import WORDING
-from domain.issues.views import TimelineEntry
 from domain.operations import Command
 from edge.requests import core_of
 from edge.web.code.downloads import image_type, send_file
@@ -51,7 +50,7 @@ async def issue_page(visit: Visit) -> Page:
 async def _render(visit: Visit, refusal: Refusal | None = None) -> Page:
     issue = await visit.query(VIEW_ISSUE, key=visit.path("key"))
     # The first entry is the opening, which the heading tells of.
-    entries = (await _timeline(visit, issue.key))[1:]
+    entries = (await visit.every(READ_TIMELINE, key=issue.key))[1:]
     left_out = 0 if visit.asked("all") else max(0, len(entries) - ENTRIES_SHOWN)
     return visit.render(
         "issues/view.html",
@@ -66,15 +65,6 @@ async def _render(visit: Visit, refusal: Refusal | None = None) -> Page:
         may_update=visit.may(UPDATE_ISSUES, issue.project),
         may_manage=visit.may(MANAGE_ISSUES, issue.project),
     )
-
-
-async def _timeline(visit: Visit, key: str) -> list[TimelineEntry]:
-    part = await visit.query(READ_TIMELINE, key=key, limit=1000)
-    entries = part.items
-    while part.next_cursor:
-        part = await visit.query(READ_TIMELINE, key=key, limit=1000, cursor=part.next_cursor)
-        entries += part.items
-    return entries
 
 
 def _action(path: str, max_bytes: int = MAX_FORM_BYTES) -> Callable[[Act], HTTPRouteHandler]:

@@ -108,11 +108,7 @@ async def move_page(visit: Visit) -> Page:
 
 
 async def _places_for(visit: Visit, moving: Document) -> list[TreeEntry]:
-    tree = await visit.query(operations.READ_TREE)
-    pages = tree.items
-    while tree.next_cursor:
-        tree = await visit.query(operations.READ_TREE, cursor=tree.next_cursor)
-        pages += tree.items
+    pages = await visit.every(operations.READ_TREE)
     going = {moving.id}
     for each in pages:
         if each.parent in going:
