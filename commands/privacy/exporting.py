@@ -88,7 +88,8 @@ class _Opener:
         if "$sealed" in value:
             return await self._text(_sealed(value), field, stream)
         fields = {name: await self._opened(each, name, stream) for name, each in value.items()}
-        if {"blob", "secret"} <= value.keys():
+        # A run's inputs are named by its workflow, and may have these names too.
+        if "blob" in value and isinstance(value.get("secret"), dict):
             fields["content_base64"] = await self._file(value, stream)
         return fields
 
