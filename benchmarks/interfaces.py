@@ -5,7 +5,9 @@ import re
 import statistics
 import time
 from collections.abc import Callable
+from contextlib import chdir
 from functools import partial
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -16,6 +18,8 @@ from tests.support.agents import Agent, over_http
 from tests.support.server import run_async
 
 READS, WRITES, PROCESSES = 20, 3, 3
+# What takes longer is timed once.
+LONG_MS = 3000
 QUERIES = [name for name, operation in ROUTED.items() if isinstance(operation, Query)]
 # These end the owner's agents and erase the owner's messages.
 _LAST = ("privacy.erase", "privacy.erase_agent_data")
@@ -37,7 +41,7 @@ def _of_reads(times: list[float]) -> Time:
 
 def _repeated(read: Callable[[], object]) -> Time:
     first = milliseconds(read)
-    if first > 5000:
+    if first > LONG_MS:
         return Time(first, first)
     return _of_reads([first, *(milliseconds(read) for _ in range(READS))])
 
@@ -82,18 +86,21 @@ def mcp_reads(org: Furnished) -> Times:
 
 def cli_reads(org: Furnished) -> Times:
     def run(words: list[str]) -> None:
-        done = org.owner.myelin(*words)
+        # A download writes into the working directory.
+        with TemporaryDirectory() as directory, chdir(directory):
+            done = org.owner.myelin(*words)
         assert done.returncode == 0, (words, done.stderr)
 
     timed = {}
     for name in QUERIES:
-        # A download would write into the working directory.
-        if (operation := ROUTED[name]).cli and not operation.cli.endswith("download"):
+        if (operation := ROUTED[name]).cli:
             fields = org.sample(name)
             words = operation.cli.split()
             words += [str(fields.pop(each)) for each in operation.positionals if each in fields]
             words += [f"--{field.replace('_', '-')}={value}" for field, value in fields.items()]
-            times = [milliseconds(run, words) for _ in range(PROCESSES)]
+            times = [milliseconds(run, words)]
+            if times[0] < LONG_MS:
+                times += [milliseconds(run, words) for _ in range(PROCESSES - 1)]
             timed[operation.cli] = Time(times[0], statistics.median(times))
     return timed
 

@@ -20,7 +20,8 @@ from store.settings import SetupError
 
 _log = structlog.get_logger()
 
-_LOOK_SECONDS = 0.2
+# Only an added organisation's first job waits for this.
+_LOOK_SECONDS = 2
 
 
 async def serve_remotely(data: Path, url: str, token: str) -> None:

@@ -12,12 +12,15 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import NoReturn
 
 from store.settings import SetupError
 
 STOP_SECONDS = 20
 START_SECONDS = 300
 STABLE_AFTER_SECONDS = 10
+LOOK_SECONDS = 5
 MAX_LOG_BYTES = 64 << 20
 _PR_SET_PDEATHSIG = 1
 
@@ -79,8 +82,18 @@ class Supervisor:
                 raise SetupError(f"{what} did not become ready; see {self._logs}")
             time.sleep(0.03)
 
-    def tend(self) -> None:
-        """Call it a few times a second."""
+    def tend_forever(self) -> NoReturn:
+        # The one queue that a signal's handler may put into.
+        deaths: SimpleQueue[None] = SimpleQueue()
+        signal.signal(signal.SIGCHLD, lambda *_: deaths.put(None))
+        while True:
+            self._tend()
+            restarts = [life.restart_at for life in self._lives.values() if life.restart_at]
+            pause = min([LOOK_SECONDS, *(moment - time.monotonic() for moment in restarts)])
+            with suppress(Empty):
+                deaths.get(timeout=max(pause, 0))
+
+    def _tend(self) -> None:
         now = time.monotonic()
         for name, life in self._lives.items():
             self._rotate_log(name)

@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import sys
-import time
 from contextlib import closing, suppress
 from ipaddress import ip_address
 from pathlib import Path
@@ -57,9 +56,7 @@ def up(data: Path, host: str, port: int, ssh_port: int | None, organisation: str
     ):
         _require_jobs_untrusted(settings, listener)
         _start(supervisor, data, listener, ssh_listener, organisation)
-        while True:
-            supervisor.tend()
-            time.sleep(0.2)
+        supervisor.tend_forever()
 
 
 def _start(

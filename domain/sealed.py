@@ -13,7 +13,7 @@ SEALED_TEXT = "[sealed]"
 # A key for one thing alone is named by the key that wraps it, this, and a name of its own.
 BENEATH = "-"
 # How a `Sealed` is spelled in an event's JSON. Inside a string, its quotes would be escaped.
-SEALED_JSON = re.compile(r'\["[0-9a-f]{16}(?:-[0-9a-f]{16})?","[A-Za-z0-9+/]{38,}={0,2}"\]')
+SEALED_JSON = re.compile(r'\["([0-9a-f]{16}(?:-[0-9a-f]{16})?)","[A-Za-z0-9+/]{38,}={0,2}"\]')
 
 
 class Sealed(msgspec.Struct, frozen=True, array_like=True):

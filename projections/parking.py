@@ -1,5 +1,6 @@
 """Applies events so that one which cannot be projected holds up its own stream and no other."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import msgspec
@@ -33,12 +34,13 @@ async def project(
         "SELECT projection, stream FROM feed.parked WHERE org = %s", [org]
     )
     parked = set(rows)
+    by_kind: defaultdict[str, list[Record]] = defaultdict(list)
+    for record in records:
+        by_kind[record.stream.partition("/")[0]].append(record)
     for projection in projections:
-        own = [
-            record
-            for record in records
-            if projection.streams.holds(record) and (projection.name, record.stream) not in parked
-        ]
+        own = by_kind[projection.streams.name] if projection.streams else records
+        if parked:
+            own = [record for record in own if (projection.name, record.stream) not in parked]
         if own and carefully:
             await _apply_singly(transaction, projection, org, own)
         elif own:

@@ -20,7 +20,8 @@ class Projection:
     """Its SQL names tables without a schema, so that it can be built aside and swapped in."""
 
     name: str
-    streams: StreamKind[Any]
+    # None for every stream.
+    streams: StreamKind[Any] | None
     # The statements that create each table. Every table has an `org` column.
     tables: Mapping[str, str]
     # Applies one organisation's events in order. It touches nothing but those tables.

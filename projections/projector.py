@@ -22,7 +22,7 @@ async def run_projector(
             if stale := await outdated(held, projections):
                 await rebuild(held, stale)
 
-        async for batch in follower.batches(held, every_second=repair):
+        async for batch in follower.batches(held, chore=repair):
             await commit_batch(held, projections, batch)
 
 

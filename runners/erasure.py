@@ -5,9 +5,9 @@ import msgspec
 from domain.privacy.certificates import Erased
 from domain.privacy.erasures import ERASURE, REMINDERS, ErasureOverdue, ErasureRequested
 from domain.privacy.operations import CERTIFY, RECORD_DESTRUCTION, Certify, RecordDestruction
+from projections.privacy import count_sealed
 from projections.search.queries import catch_up
 from runners.reactors import Reaction, Reactor
-from store.sealed_events import count_sealed
 
 
 async def _erase(reaction: Reaction) -> None:
@@ -25,10 +25,10 @@ async def _erase(reaction: Reaction) -> None:
         await reaction.execute(
             RECORD_DESTRUCTION, RecordDestruction(identity, unreached), step="keys"
         )
-    head = (await session.core.refresh(session)).snapshot.standing.position
-    counts = await count_sealed(stores.database, org, erasure.keys, erasure.since, erasure.position)
+    snapshot = (await session.core.refresh(session)).snapshot
+    counts = await snapshot.read(count_sealed, org, erasure.keys)
     # The search index alone holds anything that was made from the open text.
-    await catch_up(stores.database, org, head)
+    await catch_up(stores.database, org, snapshot.standing.position)
     erased = [Erased(scope, list(keys), counts[scope]) for scope, keys in erasure.keys.items()]
     await reaction.execute(CERTIFY, Certify(identity, erased), step="certify")
 

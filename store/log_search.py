@@ -1,4 +1,4 @@
-"""Finds events by who, what and when. It walks the log, since an index would slow every write."""
+"""Finds events by who, what and when. Only subjects have an index, since each slows every write."""
 
 from datetime import datetime
 
@@ -13,7 +13,8 @@ _CONDITIONS = {
     "delegator": "delegator = %(delegator)s",
     "event": "starts_with(name || '.', %(event)s || '.')",
     # Parts, such as comments and branches, are named by their whole and a colon.
-    "subject": "(subject = %(subject)s OR starts_with(subject, %(subject)s || ':'))",
+    "subject": "hashtext(split_part(subject, ':', 2)) = hashtext(split_part(%(subject)s, ':', 2))"
+    " AND (subject = %(subject)s OR starts_with(subject, %(subject)s || ':'))",
     "unlisted": "NOT starts_with(subject, %(unlisted)s)",
     "since": "at >= %(since)s",
     "until": "at <= %(until)s",

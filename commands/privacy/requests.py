@@ -26,7 +26,7 @@ from domain.refs import Organisation
 from domain.roles import Rank
 from domain.sealed import KEYS
 from domain.tokens.model import ACCOUNT_SCOPE
-from store.sealed_events import count_sealed
+from projections.privacy import count_sealed
 from store.signing import sign
 
 
@@ -114,12 +114,9 @@ async def list_requests(session: Session, _: object, request: ListRequests) -> P
 
 async def _count_events(session: Session, *scopes: str) -> dict[str, int]:
     held = await session.snapshot.load(KEYS, session.access.person.id)
-    keys, head = (
-        {scope: held.get(scope, ()) for scope in scopes},
-        session.snapshot.standing.position,
-    )
-    counts = await count_sealed(session.stores.database, session.org, keys, 0, head)
-    return {scope: sum(by_name.values()) for scope, by_name in counts.items()}
+    keys = {scope: held.get(scope, ()) for scope in scopes}
+    counts = await session.snapshot.read(count_sealed, session.org, keys)
+    return {scope: by_name.total() for scope, by_name in counts.items()}
 
 
 @answers(operations.LIST_HOLDINGS)

@@ -36,6 +36,8 @@ def start_valkey(supervisor: Supervisor, programs: Path, data: Path) -> str:
         "dbfilename myelin-unused.rdb",
         "maxmemory 64mb",
         "maxmemory-policy allkeys-lru",
+        # Its housekeeping otherwise wakes it ten times a second.
+        "hz 1",
     ]
     configuration.write_text("\n".join(lines) + "\n")
     supervisor.start(Child("valkey", [programs / "valkey-server", configuration]))

@@ -4,6 +4,7 @@ import resource
 import shutil
 import socket
 from functools import partial
+from types import FrameType
 
 import uvicorn
 
@@ -18,7 +19,7 @@ from edge.connections import HttpConnection
 from edge.live import Streams
 from edge.ssh.server import serve_ssh
 from runners.workspaces.host import Workspaces
-from store.bell import Bell
+from store.bell import Bell, sleep_until
 from store.duties import keep_running
 from store.settings import Settings
 from store.stores import open_stores
@@ -36,6 +37,17 @@ class _Server(uvicorn.Server):
         self._bell = bell
         self._streams = streams
         self._workspaces = workspaces
+        self._loop = asyncio.get_running_loop()
+        self._stop = asyncio.Event()
+
+    async def main_loop(self) -> None:
+        """uvicorn's wakes ten times a second to look for a signal. Only `Date` needs a tick."""
+        while not await self.on_tick(0):
+            await sleep_until(self._stop, 1)
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        super().handle_exit(sig, frame)
+        self._loop.call_soon_threadsafe(self._stop.set)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._streams.close()

@@ -19,6 +19,7 @@ from projections.search.erasing import forget_keys
 from projections.search.sources import Removed, TextSource, Written
 from projections.search.tables import SEARCH, WANTED_CHANNEL, Hasher
 from store import duties, log
+from store.bell import HEARTBEAT_SECONDS, next_notices
 from store.database import Database, Held, Reader
 from store.folds import Folds
 from store.keyring import Keyring
@@ -85,9 +86,8 @@ async def run_indexer(database: Database, keyring: Keyring) -> None:
             behind = [one for one in await read_backlogs(held) if one.indexed < one.head]
             for backlog in behind:
                 await _index_batch(held, keyring, folds, backlog)
-            is_done = all(one.head - one.indexed <= BATCH_EVENTS for one in behind)
-            async for _ in held.connection.notifies(timeout=ROUND_SECONDS * is_done, stop_after=1):
-                pass
+            if all(one.head - one.indexed <= BATCH_EVENTS for one in behind):
+                await next_notices(held, ROUND_SECONDS if behind else HEARTBEAT_SECONDS)
 
 
 async def _index_batch(held: Held, keyring: Keyring, folds: Folds, backlog: Backlog) -> None:

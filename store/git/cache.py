@@ -11,6 +11,7 @@ from domain.git.model import GitState
 from domain.git.names import ref_bytes
 from store.blobs import Blobs
 from store.git.downloads import Downloads
+from store.git.graphs import CommitGraphs
 from store.git.listings import RefListings
 from store.git.program import Git
 
@@ -26,6 +27,7 @@ class RepositoryCache:
         self._refs_version: dict[Path, int] = {}
         self._newest: dict[Path, GitState] = {}
         self.listings = RefListings()
+        self.graphs = CommitGraphs(git)
         self.downloads = Downloads(root / "downloads")
 
     async def with_objects(self, org: str, repo_id: str, state: GitState) -> Path:

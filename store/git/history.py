@@ -65,7 +65,7 @@ async def read_history(
 ) -> list[Commit]:
     span = f"{exclude}..{head}" if exclude else head
     paths = [as_argument(path)] if path else []
-    return _commits(await reader.git(*_LOG, f"--skip={skip}", f"-n{count}", span, "--", *paths))
+    return _commits(await reader.walk(*_LOG, f"--skip={skip}", f"-n{count}", span, "--", *paths))
 
 
 @remembered
@@ -87,14 +87,14 @@ async def merge_base(reader: Reader, one: str, other: str) -> str | None:
 @remembered
 async def count_divergence(reader: Reader, base: str, head: str) -> tuple[int, int]:
     """How many commits `head` is ahead of `base`, and how many behind."""
-    counts = await reader.git("rev-list", "--left-right", "--count", f"{head}...{base}", "--")
+    counts = await reader.walk("rev-list", "--left-right", "--count", f"{head}...{base}", "--")
     ahead, behind = map(int, counts.split())
     return ahead, behind
 
 
 @remembered
 async def read_blame(reader: Reader, commit: str, path: str) -> Blame:
-    report = await reader.git("blame", "--incremental", commit, "--", as_argument(path))
+    report = await reader.walk("blame", "--incremental", commit, "--", as_argument(path))
     found = _BLAMED.findall(report)
     ranges = [BlameRange(int(first), int(lines), by.decode()) for by, first, lines in found]
     ranges.sort(key=lambda blamed: blamed.first_line)

@@ -55,6 +55,11 @@ class Reader:
             raise TooLarge("This is too large to show here; look at it in a clone")
         return output
 
+    async def walk(self, *arguments: str) -> bytes:
+        """As `git`, for what may go through a whole history."""
+        with self.stores.repositories.graphs.walking(await self.directory(), self.state):
+            return await self.git(*arguments)
+
     async def git_up_to(self, limit: int, *arguments: str, stdin: bytes = b"") -> bytes:
         """Stops git once it has written more than `limit` bytes."""
         path = await self.directory()
