@@ -36,11 +36,25 @@ class Memo:
         value = await asyncio.shield(self._under_way[key])
         return value
 
+    def get_now(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """For a computation that never waits."""
+        value: Value
+        if kept := self._kept.get(key):
+            self._kept.move_to_end(key)
+            value = kept[0]
+        else:
+            self._keep(key, value := compute())
+        return value
+
     async def _fill(self, key: Hashable, compute: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
         try:
             value = await compute()
         finally:
             del self._under_way[key]
+        self._keep(key, value)
+        return value
+
+    def _keep(self, key: Hashable, value: object) -> None:
         size = _ENTRY_BYTES + len(repr(key)) + _size_of(value)
         if size <= self._max_bytes // 2:
             self._kept[key] = (value, size)
@@ -49,7 +63,6 @@ class Memo:
                 asyncio.get_running_loop().call_later(self._max_seconds, self._drop, key)
             while self._bytes > self._max_bytes:
                 self._bytes -= self._kept.popitem(last=False)[1][1]
-        return value
 
     def _drop(self, key: Hashable) -> None:
         self._bytes -= self._kept.pop(key, (None, 0))[1]

@@ -31,6 +31,9 @@ class Choices(NamedTuple):
     has_sla: bool
     priorities: tuple[Priority, ...] = get_args(Priority)
 
+    def people_from(self, first: str) -> list[str]:
+        return sorted(self.people, key=lambda name: name != first)
+
 
 async def choices_in(visit: Visit, projects: Iterable[Project]) -> Choices:
     access, ordered = visit.session.access, sorted(projects, key=lambda project: project.prefix)
@@ -51,7 +54,7 @@ async def choices_in(visit: Visit, projects: Iterable[Project]) -> Choices:
         types=_distinct(await terms("type")),
         labels=_distinct(labels),
         milestones=_distinct(await terms("milestone")),
-        people=sorted(people, key=lambda name: (name != access.person.name, name.lower())),
+        people=sorted(people, key=str.lower),
         colours={(label.project, label.name): label.colour for label in labels},
         has_sla=any(policy.targets for policy in policies),
     )
