@@ -1,5 +1,6 @@
 """What the demo's agents do. None of it calls a model, so it costs nothing on any server."""
 
+import json
 from importlib.resources import files
 
 from cli.demo.shop import Shop, commit_files
@@ -13,11 +14,12 @@ from domain.issues.operations import CREATE_ISSUE, CreateIssue
 from domain.records.operations import UPSERT_RECORD, UpsertRecord
 from domain.repos.operations import CREATE_REPO, CreateRepo
 from domain.skills.operations import OBSERVE, Observe, Skill
+from domain.tasks.operations import CREATE_TASK, CreateTask, Task
 from domain.threads.operations import SAY, START_THREAD, Say, StartedThread, StartThread
 from domain.tools.operations import CALL_TOOL, Called, CallTool
 from domain.wedges.operations import INSTALL_WEDGE, InstallWedge, Wedge
 
-WEDGE_FILES = ("wedge.yaml", "instructions.md", "knowledge/policy.md")
+WEDGE_FILES = ("wedge.yaml", "instructions.md", "knowledge/policy.md", "stand-in.json")
 
 
 class ScriptedHelper:
@@ -57,15 +59,20 @@ def add_connection(client: Client, shop: Shop) -> Connection:
 
 
 def install_wedge(client: Client, shop: Shop) -> Wedge:
-    """With a case to work on. Starting its task is left to a person, since that spends money."""
     name, example = f"{shop.prefix.lower()}-wedges", files("cli") / "wedge-example"
     client.call(CREATE_REPO, CreateRepo(project=shop.prefix, name=name))
     texts = {f"refunds/{path}": (example / path).read_text() for path in WEDGE_FILES}
     commit_files(client, name, texts)
-    wedge = client.call(INSTALL_WEDGE, InstallWedge(repo=name, path="refunds"))
-    client.call(OPEN_CASE, OpenCase(shop.prefix, wedge.name, "Order A-1001 came cracked"))
+    return client.call(INSTALL_WEDGE, InstallWedge(repo=name, path="refunds"))
+
+
+def ask_for_refund(client: Client, shop: Shop, wedge: Wedge) -> Task:
+    """It is more than the wedge may pay unasked."""
     client.call(UPSERT_RECORD, UpsertRecord(shop.prefix, "orders", "A-1001", {"cents": 4900}))
-    return wedge
+    case = client.call(OPEN_CASE, OpenCase(shop.prefix, wedge.name, "Order A-1001 came cracked"))
+    complaint = {"order": "A-1001", "cents": 4900, "complaint": "It came cracked."}
+    request = CreateTask(shop.prefix, wedge.name, "refund", input=complaint, case=case.number)
+    return client.call(CREATE_TASK, request)
 
 
 def learn_skill(client: Client, shop: Shop) -> Skill | None:
@@ -78,7 +85,9 @@ def learn_skill(client: Client, shop: Shop) -> Skill | None:
 
 
 def automate_triage(client: Client, shop: Shop) -> Automation:
-    """It fires once, and waits for approval. A server without a model refuses it."""
+    """It fires once, and waits for approval."""
+    question = {"key": shop.next_key, "body": "In which browser, and after how long?"}
+    turns = [{"tool": "issues.comment", "arguments": question}, {"text": "I asked for details."}]
     triager = CreateAgent(f"{shop.prefix} triage", ("issues.view", "issues.comment"), "hosted")
     rule = CreateAutomation(
         event="issue.issue.created",
@@ -86,8 +95,9 @@ def automate_triage(client: Client, shop: Shop) -> Automation:
         run_as=client.call(CREATE_AGENT, triager).id,
         task="Read the new issue, and ask in one comment for whatever is needed to reproduce it.",
         budget_minor_units=250_000,
-        max_firings=5,
+        max_firings=1,
         require_human_approval=True,
+        script=json.dumps(turns, indent=2),
     )
     automation = client.call(CREATE_AUTOMATION, rule)
     report = CreateIssue(shop.prefix, "The basket empties itself", "Only sometimes.", type="bug")

@@ -77,6 +77,11 @@ class Shop(NamedTuple):
     page: Document
     room: Room
 
+    @property
+    def next_key(self) -> str:
+        """Of the issue that comes after the bug and the others."""
+        return f"{self.prefix}-{len(OTHER_ISSUES) + 2}"
+
 
 def open_shop(client: Client, prefix: str) -> Shop:
     client.call(CREATE_PROJECT, CreateProject(name="Demo shop", prefix=prefix))

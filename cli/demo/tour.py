@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 from cli.demo import agents
-from cli.demo.shop import Shop, open_shop
-from client.api import ApiError, Client
-from domain.errors import Conflict
+from cli.demo.shop import open_shop
+from client.api import Client
 
 
 class Stop(NamedTuple):
@@ -19,7 +18,8 @@ def fill(client: Client, prefix: str) -> list[Stop]:
     helper = agents.ScriptedHelper(client, shop)
     merge, thread = helper.ask_to_merge(), helper.talk_in_private()
     connection, wedge = agents.add_connection(client, shop), agents.install_wedge(client, shop)
-    skill = agents.learn_skill(client, shop)
+    task, skill = agents.ask_for_refund(client, shop, wedge), agents.learn_skill(client, shop)
+    automation = agents.automate_triage(client, shop)
     return [
         Stop("Issue", "A bug, with its SLA, its links and an agent's comment", shop.bug.web_url),
         Stop("Code", "Files, history and blame", shop.repo.web_url),
@@ -29,19 +29,10 @@ def fill(client: Client, prefix: str) -> list[Stop]:
         Stop("Thread", "Between you and one agent, and shredded in a week", thread.web_url),
         Stop("Skill", "A procedure that your agents remember", skill.web_url if skill else None),
         Stop("Connection", "A secret that agents use and never see", connection.web_url),
-        Stop("Wedge", "A refunds desk. Starting its task needs a model", wedge.web_url),
-        _automation(client, shop),
+        Stop("Wedge", "A refunds desk, which plays a script in place of a model", wedge.web_url),
+        Stop("Task", "A refund that waits for you, to a shop that does not exist", task.web_url),
+        Stop("Automation", "Scripted triage. Approve, and it comments", automation.web_url),
         Stop(
             "Approval", "A scripted agent asks to merge. Approve, and the bug closes", merge.web_url
         ),
     ]
-
-
-def _automation(client: Client, shop: Shop) -> Stop:
-    try:
-        automation = agents.automate_triage(client, shop)
-    except ApiError as refusal:
-        if refusal.code != Conflict.code:
-            raise
-        return Stop("Automation", f"Left out. {refusal}", None)
-    return Stop("Automation", "Triage, which asks you before it spends", automation.web_url)

@@ -49,6 +49,7 @@ def _automation_text(shown: Automation) -> str:
         "branch": shown.branch,
         "where": shown.where,
         "runs as": f"{shown.agent} ({shown.run_as})",
+        "model": "none; it plays a script" if shown.script else None,
         "caveats": shown.caveats,
         "approval": "before each run" if shown.require_human_approval else None,
         "each run": f"{shown.budget_minor_units:,} minor units, {shown.max_turns} turns, "

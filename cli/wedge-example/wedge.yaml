@@ -6,6 +6,9 @@ instructions: instructions.md
 knowledge:
   - knowledge/policy.md
 
+# Played in place of a model. Delete this line to use the server's model.
+script: stand-in.json
+
 tools: [records.get, records.upsert, cases.move]
 connections: [shop]
 stages: [requested, refunded, declined]

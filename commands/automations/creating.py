@@ -21,6 +21,7 @@ from domain.automations.where import parse_where
 from domain.errors import Conflict, Invalid
 from domain.git.names import BRANCHES, is_valid_ref
 from domain.hosted.model import Limits
+from domain.hosted.scripts import read_script
 from domain.tools.catalogue import TOOLS
 
 MAX_FOR_A_PERSON = 200
@@ -32,7 +33,10 @@ _TOOLS_IN_REPOS = ("git.", "ci.", "search.")
 
 
 async def _check(session: Session, _: FoundAgent, request: CreateAutomation) -> CreateAutomation:
-    require_provider(session.stores.settings)
+    if request.script:
+        read_script(request.script)
+    else:
+        require_provider(session.stores.settings)
     if request.where is not None:
         parse_where(request.where)
     return request
@@ -64,6 +68,7 @@ async def create(tx: Transaction, found: FoundAgent, request: CreateAutomation) 
         limits=Limits(request.budget_minor_units, request.max_turns, request.max_minutes * 60),
         max_firings=request.max_firings,
         needs_approval=request.require_human_approval,
+        script=tx.seal(request.script, AUTOMATIONS, "") if request.script else None,
     )
     await tx.append(AUTOMATIONS, "", tx.ref(AUTOMATION_REF, created.id), created)
     return created.id

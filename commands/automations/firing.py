@@ -135,11 +135,13 @@ async def _start(tx: Transaction, rule: Rule, firing: FiringState, brief: Brief)
     owner = tx.access.as_person(tx.access.directory.people[rule.owner])
     projects = (each for each in fired.projects if owner.sees(tx.access.directory.projects[each]))
     skills, readings = await skills_of(tx, projects)
+    instructions = "\n\n".join(filter(None, [brief.instructions, skills]))
+    script = await tx.open(made.script, AUTOMATIONS, "") if made.script else ""
     hosted = await RUNS.begin(
         tx,
         tx.access.directory.agents[made.agent],
         made.caveats,
-        replace(brief, instructions="\n\n".join(filter(None, [brief.instructions, skills]))),
+        replace(brief, instructions=instructions, script=script),
         made.limits,
         key=fired.key,
         readings=(*fired.readings, *readings),

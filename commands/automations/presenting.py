@@ -92,6 +92,7 @@ async def _show_rule(session: Session, rule: Rule) -> Automation:
         run_as=made.agent,
         agent=access.directory.agents[made.agent].name,
         task=await snapshot.open(made.task, AUTOMATIONS.stream()),
+        script=await snapshot.open(made.script, AUTOMATIONS.stream()) if made.script else None,
         caveats=made.caveats.capabilities,
         require_human_approval=made.needs_approval,
         budget_minor_units=made.limits.budget,

@@ -59,7 +59,7 @@ class WorkKind:
         await remember(tx, run, readings)
         tx.presume_empty(HOSTED, run.id)
         tx.presume_empty(TRANSCRIPT, run.id)
-        begun = HostedBegun(run.id, self.name, context, agent.person, key, limits)
+        begun = HostedBegun(run.id, self.name, context, agent.person, key, limits, bool(brief.script))
         hosted = await record(tx, run.id, begun)
         clean = msgspec.convert(without_credentials(msgspec.to_builtins(brief)), Brief)
         await take_steps(tx, hosted, [clean])
@@ -80,7 +80,8 @@ def require_provider(settings: Settings) -> None:
         raise Conflict(
             "Hosted agents need a model, and this server has none. Its operator must set "
             "MYELIN_MODEL_PROVIDER (anthropic or openai), MYELIN_MODEL, MYELIN_MODEL_KEY or "
-            "MYELIN_MODEL_URL, MYELIN_MODEL_INPUT_PRICE and MYELIN_MODEL_OUTPUT_PRICE"
+            "MYELIN_MODEL_URL, MYELIN_MODEL_INPUT_PRICE and MYELIN_MODEL_OUTPUT_PRICE. "
+            "To rehearse without one, give a script"
         )
 
 

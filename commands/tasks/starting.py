@@ -47,15 +47,16 @@ class Checked(NamedTuple):
 
 async def check_task(session: Session, project: Project, request: CreateTask) -> Checked:
     wedge = await find_wedge(session.snapshot, session.access, project, request.wedge)
-    types = (await load_definition(session.snapshot, wedge.version_id)).tasks
-    name = request.type.strip().lower()
+    definition = await load_definition(session.snapshot, wedge.version_id)
+    types, name = definition.tasks, request.type.strip().lower()
     if name not in types:
         raise Invalid(f"type: {wedge.name} has no {name[:60]}; it has {', '.join(types)}")
     if len(msgspec.json.encode(request.input)) > MAX_INPUT_BYTES:
         raise TooLarge(f"input may have at most {MAX_INPUT_BYTES >> 10} KiB")
     if fault := await asyncio.to_thread(mismatch, request.input, types[name].input):
         raise Invalid(f"input{fault.removeprefix('$')}")
-    require_provider(session.stores.settings)
+    if not definition.script:
+        require_provider(session.stores.settings)
     return Checked(wedge, name, request.input, request.case)
 
 
@@ -95,7 +96,7 @@ async def _brief(
     corrections = await corrections_for_a_task(tx, checked.wedge.id)
     instructions = instructions_for(definition, project.prefix, skills, corrections)
     kind = definition.tasks[checked.type]
-    return Brief(kind.instructions, data, instructions, kind.output)
+    return Brief(kind.instructions, data, instructions, kind.output, definition.script)
 
 
 async def start_task(

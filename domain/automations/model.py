@@ -39,6 +39,7 @@ class AutomationCreated(Event, frozen=True, tag="agent.automation.created"):
     limits: Limits
     max_firings: int
     needs_approval: bool
+    script: Sealed | None = None
 
 
 class AutomationStatusSet(Event, frozen=True, tag="agent.automation.status_set"):

@@ -14,6 +14,7 @@ from domain.automations.model import RuleStatus
 from domain.gates.operations import Note
 from domain.hosted.model import DEFAULT_MINUTES, DEFAULT_TURNS, MAX_BUDGET, MAX_MINUTES, MAX_TURNS
 from domain.hosted.operations import Result
+from domain.hosted.scripts import MAX_SCRIPT_LENGTH
 from domain.inputs import Input, Locator, NumberCursor, SmallLimit, about, rule
 from domain.operations import Command, Page, Query, Route
 from domain.roles import Capability, Rank
@@ -26,6 +27,9 @@ Task = Annotated[
     str,
     rule("must say what to do, in at most 20,000 characters", r"\S", 20_000),
     about("What the agent is to do, in plain words"),
+]
+Script = Annotated[
+    str, Meta(max_length=MAX_SCRIPT_LENGTH), about("Turns to play in place of a model, as JSON")
 ]
 
 
@@ -56,6 +60,7 @@ class Automation(Struct):
     run_as: str
     agent: str
     task: str
+    script: str | None
     caveats: tuple[str, ...]
     require_human_approval: bool
     budget_minor_units: int
@@ -129,6 +134,7 @@ class CreateAutomation(Input, frozen=True):
         DEFAULT_MINUTES
     )
     require_human_approval: Annotated[bool, about("Ask you before each run starts")] = False
+    script: Script = ""
 
 
 class NameAutomation(Input, frozen=True):

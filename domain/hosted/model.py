@@ -38,6 +38,7 @@ class HostedBegun(Event, frozen=True, tag="agent.hosted.begun"):
     # The run's own, which seals all its text.
     key: str
     limits: Limits
+    is_scripted: bool = False
 
 
 class AttemptClaimed(Event, frozen=True, tag="agent.hosted.claimed"):

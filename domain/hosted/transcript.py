@@ -21,6 +21,8 @@ class Brief(Struct, frozen=True, tag="brief"):
     instructions: str = ""
     # A JSON Schema. The answer must then be JSON that meets it.
     output_schema: dict[str, Any] | None = None
+    # If there is one, it is played and no model is asked.
+    script: str = ""
 
 
 class Call(Struct, frozen=True):

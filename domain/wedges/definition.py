@@ -29,6 +29,7 @@ class Definition(Struct, frozen=True):
     limits: Limits
     envelopes: tuple[Envelope, ...]
     tasks: dict[str, TaskType]
+    script: str = ""
 
 
 def grants_of(wedge: Definition) -> list[str]:
@@ -37,6 +38,8 @@ def grants_of(wedge: Definition) -> list[str]:
         f"Each task may spend {limits.budget:,} minor units, {limits.turns} turns and "
         f"{limits.seconds // 60} minutes"
     ]
+    if wedge.script:
+        grants.append("No model: each task plays the wedge's script, whatever its input")
     if wedge.tools:
         grants.append(f"The tools {', '.join(wedge.tools)}, with no role in any other project")
     if wedge.has_sandbox:

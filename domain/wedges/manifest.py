@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from domain.connections.envelopes import ACTION_PATTERN, Envelope
-from domain.errors import NotFound
+from domain.errors import Invalid, NotFound
 from domain.hosted.model import (
     DEFAULT_MINUTES,
     DEFAULT_TURNS,
@@ -17,6 +17,7 @@ from domain.hosted.model import (
     MAX_TURNS,
     Limits,
 )
+from domain.hosted.scripts import read_script
 from domain.tools.catalogue import find_tool
 from domain.wedges.definition import Definition, TaskType
 from domain.wedges.schemas import flaw_in
@@ -30,7 +31,7 @@ MAX_FILES_BYTES = 512 << 10
 MAX_ENTRIES = 100
 
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9_-]{0,37}[a-z0-9])?")
-_FILE_KEYS = ("instructions", "knowledge", "files")
+_FILE_KEYS = ("instructions", "knowledge", "files", "script")
 _KEYS = (
     *("name", "description", *_FILE_KEYS, "tools", "connections", "sandbox", "stages"),
     *("budget", "envelopes", "tasks"),
@@ -82,6 +83,7 @@ class Manifest:
             limits=_limits(_needed(self._root, "budget")),
             envelopes=_envelopes(self._items("envelopes"), connections),
             tasks=_task_types(_needed(self._root, "tasks")),
+            script=_script(self._items("script"), files),
         )
 
     def _items(self, key: str) -> list[Element]:
@@ -166,6 +168,20 @@ def _texts(items: list[Element], files: Mapping[str, bytes]) -> dict[str, str]:
             raise item.error(f"{_path(item)} must be text in UTF-8; save it in that encoding")
         texts[_path(item)] = text
     return texts
+
+
+def _script(items: list[Element], files: Mapping[str, bytes]) -> str:
+    if not items:
+        return ""
+    if len(items) > 1:
+        raise items[1].error("A wedge may have one script")
+    _require_within(items, files, MAX_FILES_BYTES, "script")
+    (script,) = _texts(items, files).values()
+    try:
+        read_script(script)
+    except Invalid as fault:
+        raise items[0].error(str(fault)) from None
+    return script
 
 
 def _tool(item: Element) -> str:

@@ -27,6 +27,7 @@ from domain.inputs import Input
 from domain.knowledge.blocks import split
 from domain.operations import Command
 from runners.hosted.models import Completion, Model, NoReply
+from runners.hosted.scripted_model import ScriptedModel
 from runners.hosted.toolbox import Toolbox, Waiting
 
 LONGEST_CALL_SECONDS = 600
@@ -43,14 +44,25 @@ _FAILURES = {
 Outcome = TypeVar("Outcome")
 
 
-async def attempt_run(core: Core, model: Model, toolbox: Toolbox, org: str, run: str) -> None:
+async def attempt_run(
+    core: Core, provided: Model | None, toolbox: Toolbox, org: str, run: str
+) -> None:
     """Raises Unauthenticated once the run has no authority, and Superseded if it is another's."""
     session = await session_for_run(core, org, RunCredential(run))
     number = await _record(session, CLAIM, Claim())
     steps = await read_steps(await core.refresh(session), run)
     if steps is None:
         raise Erased
-    await _Attempt(session, model, toolbox, run, number, steps).go_on()
+    brief, settings = steps[0], core.stores.settings
+    assert isinstance(brief, Brief)
+    if brief.script:
+        model: Model = ScriptedModel(lambda: brief.script)
+        prices = Prices(0, 0)
+    else:
+        assert provided
+        model = provided
+        prices = Prices(settings.model_input_price or 0, settings.model_output_price or 0)
+    await _Attempt(session, model, prices, toolbox, run, number, steps).go_on()
 
 
 class Erased(Exception):
@@ -75,6 +87,7 @@ async def _record(session: Session, command: Command[Any, Any, Any], request: In
 class _Attempt:
     session: Session
     model: Model
+    prices: Prices
     toolbox: Toolbox
     run: str
     number: int
@@ -128,9 +141,8 @@ class _Attempt:
         assert session.access.authority
         tools = await self.toolbox.specs(session, hosted)
         prompt = compose(session.access.authority.agent.name, self.steps, tools)
-        prices = Prices(settings.model_input_price or 0, settings.model_output_price or 0)
         input_tokens, left = most_input_tokens(prompt), hosted.budget_left
-        allowed = prices.allow(input_tokens, settings.model_max_output_tokens, left)
+        allowed = self.prices.allow(input_tokens, settings.model_max_output_tokens, left)
         if allowed is None:
             failure = f"the {max(left, 0):,} left of its budget might not cover another model call"
             return await self._advance(failure=failure)
@@ -141,9 +153,8 @@ class _Attempt:
             completion = await self._complete(prompt, allowed.output_tokens, hosted)
         except NoReply as mishap:
             return await self._bear(mishap, whole if mishap.may_be_billed else Charge(), hosted)
-        await self._take(
-            completion, prices.charge(*completion.usage) if completion.usage else whole
-        )
+        charge = self.prices.charge(*completion.usage) if completion.usage else whole
+        await self._take(completion, charge)
         return None
 
     async def _complete(self, prompt: Prompt, max_tokens: int, hosted: Hosted) -> Completion:

@@ -14,7 +14,7 @@ from domain.agents.granting import why_void
 from domain.agents.run_operations import END_RUN, EndRun
 from domain.agents.runs import RUN
 from domain.errors import Unauthenticated
-from domain.hosted.model import READY
+from domain.hosted.model import HOSTED, READY
 from runners.hosted.anthropic_model import AnthropicModel
 from runners.hosted.attempt import Erased, attempt_run
 from runners.hosted.models import Model
@@ -34,15 +34,14 @@ PAUSE_AFTER_FAULT_SECONDS = 1
 PROVIDERS: dict[str, Callable[[Settings], Model]] = {
     "anthropic": AnthropicModel,
     "openai": OpenAiModel,
-    "scripted": ScriptedModel,
+    "scripted": ScriptedModel.of_operator,
 }
 
 logger = structlog.get_logger()
 
 
 async def work_on_runs(core: Core, toolbox: Toolbox) -> None:
-    settings = core.stores.settings
-    if not (settings.model_provider and settings.hosted_runs):
+    if not core.stores.settings.hosted_runs:
         await asyncio.Event().wait()
     async with duties.holding(core.stores.database) as locks, asyncio.TaskGroup() as tasks:
         await _Worker(core, toolbox, locks, tasks).work()
@@ -86,18 +85,25 @@ class _Worker:
         queues = []
         for org, head in (await news.read_heads(self._locks)).items():
             ready = (await self._folds.load(self._locks, org, READY, READY.stream(), head)).state
-            queues.append([(org, run) for run in sorted(ready, key=ready.get)])
+            runs = sorted(ready, key=ready.get)
+            queues.append([(org, run) for run in runs if await self._can_work_on(org, run)])
         return filter(None, chain.from_iterable(zip_longest(*queues)))
 
-    async def _loaded_model(self) -> Model:
+    async def _can_work_on(self, org: str, run: str) -> bool:
+        if self._core.stores.settings.model_provider:
+            return True
+        # However old the fold, it has the first event.
+        fold = await self._folds.load(self._locks, org, HOSTED, HOSTED.stream(run), 0)
+        return bool(fold.state.begun.is_scripted)
+
+    async def _loaded_model(self) -> Model | None:
         settings = self._core.stores.settings
-        assert settings.model_provider
-        if self._model is None:
+        if settings.model_provider and self._model is None:
             # An SDK takes a second or two to import, for which no timer should wait.
             self._model = await asyncio.to_thread(PROVIDERS[settings.model_provider], settings)
         return self._model
 
-    async def _attend(self, model: Model, org: str, run: str) -> None:
+    async def _attend(self, model: Model | None, org: str, run: str) -> None:
         faults = 0
         while True:
             try:
@@ -115,7 +121,7 @@ class _Worker:
                     about.error("a hosted run failed", at=where)
             await asyncio.sleep(PAUSE_AFTER_FAULT_SECONDS)
 
-    async def _attempt(self, model: Model, org: str, run: str) -> None:
+    async def _attempt(self, model: Model | None, org: str, run: str) -> None:
         try:
             await attempt_run(self._core, model, self._toolbox, org, run)
         except Superseded:
