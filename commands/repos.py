@@ -1,3 +1,6 @@
+from collections.abc import Mapping
+from functools import partial
+
 from commands.blobs import release
 from commands.handlers import answers, decides
 from commands.session import Session
@@ -134,14 +137,29 @@ async def view(session: Session, repo: Repo, _: ViewRepo) -> Repository:
     return await show(session, repo)
 
 
+def _lower_name(repo: Repo) -> str:
+    return repo.name.lower()
+
+
+def _recency(activity: Mapping[str, Activity], repo: Repo) -> str:
+    """Sorts the latest first."""
+    moment = activity.get(repo.id, Activity()).pushed_at or repo.created_at
+    return f"{2**32 - moment.timestamp():017.6f} {repo.id}"
+
+
 @answers(LIST_REPOS)
 async def list_repos(session: Session, projects: Projects, request: ListRepos) -> Page[Repository]:
-    visible = (
+    visible = [
         repo
         for repo in session.access.directory.repos
         if repo.project_id in projects.ids or (repo.visibility == "public" and not request.project)
-    )
-    repos, cursor = page_by_name(visible, lambda r: r.name.lower(), request.cursor, request.limit)
-    activity = await session.snapshot.read(read_activity, [repo.id for repo in repos])
+    ]
+    if request.sort == "recent":
+        activity = await session.snapshot.read(read_activity, [repo.id for repo in visible])
+        recency = partial(_recency, activity)
+        repos, cursor = page_by_name(visible, recency, request.cursor, request.limit)
+    else:
+        repos, cursor = page_by_name(visible, _lower_name, request.cursor, request.limit)
+        activity = await session.snapshot.read(read_activity, [repo.id for repo in repos])
     shown = [await _show(session, repo, activity.get(repo.id, Activity())) for repo in repos]
     return Page(shown, cursor)

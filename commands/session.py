@@ -16,6 +16,7 @@ from domain.sealed import ERASED_TEXT, Sealed
 from store.batcher import Batcher
 from store.database import Database
 from store.folds import Folds
+from store.keyring import Key
 from store.stores import Stores
 
 if TYPE_CHECKING:
@@ -69,8 +70,12 @@ class Snapshot:
             latest = await self.standings.submit(self.org) or latest
         raise Unavailable("The read models are catching up with the log; try again")
 
+    def key(self, identity: str) -> Awaitable[Key | None]:
+        """None if it was erased."""
+        return self.stores.keyring.get(self.org, identity, self.standing.access_position)
+
     async def open(self, sealed: Sealed, stream: str) -> str:
-        key = await self.stores.keyring.get(self.org, sealed.key, self.standing.access_position)
+        key = await self.key(sealed.key)
         return key.open(sealed, stream) if key else ERASED_TEXT
 
 

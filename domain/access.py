@@ -136,10 +136,10 @@ class Access:
         """What someone else could see and do."""
         return Access(self.organisation, self.directory, person)
 
-    def people_who_see(self, resource: Protected) -> list[Person]:
-        """The active ones, by name."""
+    def people_who_see(self, *resources: Protected) -> list[Person]:
+        """The active ones who see any of these, by name."""
         active = (person for person in self.directory.people if person.active)
-        seeing = (person for person in active if self.as_person(person).sees(resource))
+        seeing = (person for person in active if any(map(self.as_person(person).sees, resources)))
         return sorted(seeing, key=lambda person: person.name.lower())
 
     def with_directory(self, directory: Directory) -> "Access":

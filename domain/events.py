@@ -35,6 +35,14 @@ class Record(msgspec.Struct, frozen=True, array_like=True):
     hash: bytes = b""
 
     @property
+    def stream_kind(self) -> str:
+        return self.stream.partition("/")[0]
+
+    @property
+    def stream_id(self) -> str:
+        return self.stream.partition("/")[2]
+
+    @property
     def person(self) -> str:
         """Who answers for it: its actor or, if that is an agent, the agent's human."""
         return self.delegator or self.actor
@@ -70,7 +78,7 @@ class StreamKind(Generic[State]):
         return f"{self.name}/{identity}"
 
     def holds(self, record: Record) -> bool:
-        return record.stream.partition("/")[0] == self.name
+        return record.stream_kind == self.name
 
     def decode(self, record: Record) -> Any:
         return self._decoder.decode(record.data)

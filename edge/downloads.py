@@ -1,7 +1,8 @@
-"""Files that are made from a query's pages while they are sent."""
+"""What a download is called, and files that are made from a query's pages while they are sent."""
 
 from collections.abc import AsyncIterator, Callable
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 from litestar.response import Stream
@@ -10,6 +11,13 @@ from commands.session import Session
 from domain.operations import Page, Query, Request
 
 _encoder = msgspec.json.Encoder()
+
+
+def saved_as(name: str, disposition: str = "attachment") -> dict[str, str]:
+    escaped = quote(name, safe="")
+    # curl knows only the plain spelling.
+    parameter = f'filename="{name}"' if escaped == name else f"filename*=UTF-8''{escaped}"
+    return {"Content-Disposition": f"{disposition}; {parameter}"}
 
 
 async def json_lines(
@@ -31,5 +39,4 @@ async def json_lines(
             page = await core.query(await core.refresh(session), query, request)
             yield _encoder.encode_lines(page.items)
 
-    disposition = {"Content-Disposition": f'attachment; filename="{name}.jsonl"'}
-    return Stream(pieces(), media_type="application/jsonl", headers=disposition)
+    return Stream(pieces(), media_type="application/jsonl", headers=saved_as(f"{name}.jsonl"))

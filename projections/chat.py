@@ -50,8 +50,6 @@ _decode = msgspec.json.Decoder(MessageState).decode
 async def _apply_messages(database: Held, org: str, records: Sequence[Record]) -> None:
     messages: dict[str, MessageState | None] = {}
     if changed := list({record.stream for record in records if record.version > 1}):
-        # A plan cached while the table was small would otherwise go on scanning it as it grows.
-        await database.rows("SET LOCAL enable_seqscan = off")
         rows = await database.rows(
             "DELETE FROM messages WHERE stream = ANY(%s) RETURNING stream, message::text", [changed]
         )

@@ -30,7 +30,7 @@ _IN_SIGHT = """NOT EXISTS (
 
 async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
     for record in records:
-        event, identity = GATE.decode(record), record.stream.partition("/")[2]
+        event, identity = GATE.decode(record), record.stream_id
         if isinstance(event, GateOpened):
             viewers = [" ".join(audience) for audience in event.viewers]
             await database.rows(

@@ -27,7 +27,7 @@ class Activity(NamedTuple):
 async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
     changes: dict[str, dict[str, object]] = {}
     for record in records:
-        repo = record.stream.partition("/")[2]
+        repo = record.stream_id
         change = changes.setdefault(repo, {"org": org, "repo": repo})
         match GIT.decode(record):
             case DefaultBranchSet(ref):

@@ -44,8 +44,6 @@ def rank_of(item: ItemState) -> int:
 async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
     events = [INBOX.decode(record) for record in records]
     touched = list(map(items_touched, events))
-    # A plan cached while the table was small would otherwise go on scanning it as it grows.
-    await database.rows("SET LOCAL enable_seqscan = off")
     rows = await database.rows(
         "DELETE FROM inbox WHERE id = ANY(%s) AND org = %s RETURNING id, item::text",
         [list({identity for ids in touched for identity in ids}), org],

@@ -36,7 +36,7 @@ _decode = msgspec.json.Decoder(Card).decode
 
 async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
     cards: dict[str, Card | None] = {}
-    if changed := {record.stream.partition("/")[2] for record in records if record.version > 1}:
+    if changed := {record.stream_id for record in records if record.version > 1}:
         rows = await database.rows(
             "DELETE FROM pages WHERE id = ANY(%s) RETURNING id, card::text", [list(changed)]
         )

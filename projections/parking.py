@@ -36,7 +36,7 @@ async def project(
     parked = set(rows)
     by_kind: defaultdict[str, list[Record]] = defaultdict(list)
     for record in records:
-        by_kind[record.stream.partition("/")[0]].append(record)
+        by_kind[record.stream_kind].append(record)
     for projection in projections:
         own = by_kind[projection.streams.name] if projection.streams else records
         if parked:

@@ -13,6 +13,8 @@ from store.database import Held
 CORE = "core"
 # Above every position, so a list that goes backwards starts here.
 NEWEST = 2**63 - 1
+# For whoever applies events. A plan cached while a table was small would go on scanning it.
+NO_SCANS = "enable_seqscan = off"
 
 
 @dataclass(frozen=True)

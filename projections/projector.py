@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from projections.parking import is_events_fault, project
-from projections.projection import CORE, Projection
+from projections.projection import CORE, NO_SCANS, Projection
 from projections.rebuild import outdated, rebuild
 from store import checkpoints, duties
 from store.checkpoints import Checkpoint, CheckpointMoved
@@ -16,7 +16,7 @@ async def run_projector(
 ) -> None:
     async with duties.elected(database, duties.PROJECTOR) as held:
         # A crash may undo a batch, but only together with its checkpoint.
-        await held.rows("SET synchronous_commit = off")
+        await held.connection.execute(f"SET synchronous_commit = off; SET {NO_SCANS}")
 
         async def repair() -> None:
             if stale := await outdated(held, projections):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 
 from projections.parking import is_events_fault, project
-from projections.projection import CORE, Projection, make_read_schema
+from projections.projection import CORE, NO_SCANS, Projection, make_read_schema
 from store import log
 from store.checkpoints import read_progress
 from store.database import Held, Reader
@@ -46,7 +46,7 @@ async def _create_aside(held: Held, projections: Collection[Projection]) -> None
     execute = held.connection.execute
     await make_read_schema(held)
     await execute("CREATE SCHEMA aside")
-    await execute("SET LOCAL search_path = aside")
+    await execute(f"SET LOCAL search_path = aside; SET LOCAL {NO_SCANS}")
     for projection in projections:
         await execute("DELETE FROM feed.parked WHERE projection = %s", [projection.name])
         for table, statements in projection.tables.items():

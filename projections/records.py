@@ -33,7 +33,7 @@ _UPSERT = """
 
 async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
     for record in records:
-        identity, content = record.stream.partition("/")[2], RECORD.decode(record).content
+        identity, content = record.stream_id, RECORD.decode(record).content
         if content is None:
             await database.rows("DELETE FROM records WHERE org = %s AND id = %s", [org, identity])
             continue

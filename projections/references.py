@@ -56,8 +56,6 @@ async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
             {**source, **_columns("target", target), "rank": record.position * MAX_CITED - index}
             for index, target in enumerate(cited.targets)
         ]
-    # A plan cached while the table was small would otherwise go on scanning it as it grows.
-    await database.rows("SET LOCAL enable_seqscan = off")
     rows = as_json(row for rows in texts.values() for row in rows)
     await database.rows(_WRITE, {"org": org, "texts": as_json(texts), "rows": rows})
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from domain.audit.replays import Difference, Findings
 from projections.parking import is_events_fault, project
-from projections.projection import CORE, Projection
+from projections.projection import CORE, NO_SCANS, Projection
 from store import log
 from store.checkpoints import read_checkpoint
 from store.database import Database, Held
@@ -31,7 +31,7 @@ async def replay(database: Database, org: str, projections: Collection[Projectio
         # One snapshot, in which the live tables stand at their checkpoint.
         await held.connection.execute(
             "SET temp_buffers = '128MB'; SET work_mem = '32MB'; SET search_path = pg_temp;"
-            "BEGIN ISOLATION LEVEL REPEATABLE READ"
+            f"SET {NO_SCANS}; BEGIN ISOLATION LEVEL REPEATABLE READ"
         )
         end = (await read_checkpoint(held, CORE, org)).position
         try:

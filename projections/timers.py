@@ -30,9 +30,7 @@ async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
             case TimerSet(due) | TimerFailed(due):
                 row = {"org": org, "timer": timer, "due": due, "position": record.position}
                 pending.append(row)
-    # A plan cached while the table was small would otherwise go on scanning it as it grows.
-    # For the same reason, `|| ''` keeps it from walking the index by due time.
-    await database.rows("SET LOCAL enable_seqscan = off")
+    # `|| ''` keeps a plan that was made for a small table from walking the index by due time.
     await database.rows(
         "DELETE FROM timers WHERE timer = ANY(%s) AND org || '' = %s", [list(latest), org]
     )

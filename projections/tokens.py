@@ -22,7 +22,7 @@ _TABLE = """
 
 
 async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
-    latest = {record.stream.partition("/")[2]: record for record in records}
+    latest = {record.stream_id: record for record in records}
     issued = [
         {
             "org": org,

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from commands.ci.starting import with_commit
 from commands.ci.workflows import read_workflows
 from commands.code.reading import reader_of
-from commands.live.topics import identity_of
 from domain.access import CI, OPERATOR
 from domain.ci.events import JobFinished, Origin
 from domain.ci.inner_operations import (
@@ -233,7 +232,7 @@ def _schedules(workflow: Workflow) -> list[Schedule]:
 
 async def _start_runs(reaction: Reaction) -> None:
     session, record = reaction.session, reaction.record
-    repo = session.access.directory.repos.find(identity_of(record).partition("/")[0])
+    repo = session.access.directory.repos.find(record.stream_id.partition("/")[0])
     if repo is None or repo.archived:
         return
     occasion = _Occasion(reaction, repo, await reader_of(session, repo))
@@ -246,7 +245,7 @@ async def _start_runs(reaction: Reaction) -> None:
 
 
 async def _compact_log(reaction: Reaction) -> None:
-    lease = f"{identity_of(reaction.record)}/{RUN.decode(reaction.record).job}"
+    lease = f"{reaction.record.stream_id}/{RUN.decode(reaction.record).job}"
     written = await reaction.session.snapshot.load(LOG, lease)
     if len(written.pieces) > MAX_PIECES + 2 * (written.size >> 20):
         await reaction.execute(COMPACT_LOG, NameLease(lease))

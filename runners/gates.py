@@ -6,7 +6,7 @@ from runners.reactors import Reaction, Reactor
 
 
 async def _react(reaction: Reaction) -> None:
-    await carry_out(reaction.session, reaction.record.stream.partition("/")[2])
+    await carry_out(reaction.session, reaction.record.stream_id)
 
 
 APPROVALS = Reactor("approvals", (GateApproved,), _react)

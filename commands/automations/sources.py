@@ -5,7 +5,6 @@ from typing import Any
 
 from commands.automations.subjects import Facts, Subject, admit
 from commands.ci.records import run_name
-from commands.live.topics import identity_of
 from commands.pulls.records import pull_name
 from commands.session import Session
 from domain.automations.where import Scalar
@@ -28,7 +27,7 @@ from store import log
 
 
 def _repo_of(session: Session, record: Record) -> Repo | None:
-    return session.access.directory.repos.find(identity_of(record).partition("/")[0])
+    return session.access.directory.repos.find(record.stream_id.partition("/")[0])
 
 
 def _naming(session: Session, repo: Repo) -> dict[str, Scalar | None]:
@@ -71,7 +70,7 @@ async def _look_at_ref(session: Session, record: Record, event: RefUpdated) -> F
 
 
 async def _look_at_pull(session: Session, record: Record, event: object) -> Facts | None:
-    repo, pull = _repo_of(session, record), await session.snapshot.load(PULL, identity_of(record))
+    repo, pull = _repo_of(session, record), await session.snapshot.load(PULL, record.stream_id)
     if repo is None or pull is None:
         return None
     summary = pull.summary
@@ -96,7 +95,7 @@ async def _look_at_pull(session: Session, record: Record, event: object) -> Fact
 
 
 async def _look_at_run(session: Session, record: Record, _: object) -> Facts | None:
-    repo, run = _repo_of(session, record), await session.snapshot.load(RUN, identity_of(record))
+    repo, run = _repo_of(session, record), await session.snapshot.load(RUN, record.stream_id)
     if repo is None or run is None:
         return None
     origin = run.summary.origin
@@ -113,7 +112,7 @@ async def _look_at_run(session: Session, record: Record, _: object) -> Facts | N
 
 
 async def _look_at_issue(session: Session, record: Record, event: Happening) -> Facts | None:
-    thread = await session.snapshot.load(ISSUE, identity_of(record))
+    thread = await session.snapshot.load(ISSUE, record.stream_id)
     if thread is None or event.imported:
         return None
     key, is_comment = key_of(session.access, thread.issue), record.name.startswith("issue.comment.")
@@ -130,7 +129,7 @@ async def _look_at_issue(session: Session, record: Record, event: Happening) -> 
 
 
 async def _look_at_page(session: Session, record: Record, _: object) -> Facts | None:
-    page = await session.snapshot.load(PAGE, identity_of(record))
+    page = await session.snapshot.load(PAGE, record.stream_id)
     if page is None:
         return None
     return Facts(
@@ -149,7 +148,7 @@ async def _look_at_room(session: Session, _: Record, event: RoomCreated | RoomCh
 
 
 async def _look_at_message(session: Session, record: Record, _: object) -> Facts | None:
-    message = await session.snapshot.load(MESSAGE, identity_of(record))
+    message = await session.snapshot.load(MESSAGE, record.stream_id)
     if message is None or message.words is None:
         return None
     room = session.access.directory.rooms.register[message.room]
@@ -158,7 +157,7 @@ async def _look_at_message(session: Session, record: Record, _: object) -> Facts
 
 
 async def _look_at_task(session: Session, record: Record, _: object) -> Facts:
-    task = await session.snapshot.load(TASK, identity_of(record))
+    task = await session.snapshot.load(TASK, record.stream_id)
     assert task is not None
     made = task.created
     payload: dict[str, Scalar | None] = {
@@ -171,7 +170,7 @@ async def _look_at_task(session: Session, record: Record, _: object) -> Facts:
 
 
 async def _look_at_case(session: Session, record: Record, _: object) -> Facts:
-    case = await session.snapshot.load(CASE, identity_of(record))
+    case = await session.snapshot.load(CASE, record.stream_id)
     assert case is not None
     opened = case.opened
     payload: dict[str, Scalar | None] = {"number": opened.number, "wedge": opened.wedge}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from commands.ci.announcing import target_id
 from commands.ci.records import find_run, load_run, run_name, run_path
-from commands.live.topics import Shown, Topic, declare, identity_of, own_projects
+from commands.live.topics import Shown, Topic, declare, own_projects
 from commands.references.registry import Described, Descriptions, RefKind, register
 from commands.session import Session
 from domain.access import Directory
@@ -63,12 +63,12 @@ register(
 
 
 def _run_id(record: Record) -> str:
-    return split_lease(identity_of(record))[0] if LOG.holds(record) else identity_of(record)
+    return split_lease(record.stream_id)[0] if LOG.holds(record) else record.stream_id
 
 
 def _keys_of(directory: Directory, record: Record) -> tuple[str, ...]:
     """A list hears of its runs' own events, and only a run's followers of its jobs and logs."""
-    repo = directory.repos.find(identity_of(record).partition("/")[0])
+    repo = directory.repos.find(record.stream_id.partition("/")[0])
     if repo and record.name.startswith(("ci.run.", "ci.result")):
         return _run_id(record), repo.id, repo.project_id
     return (_run_id(record),)
@@ -89,7 +89,7 @@ async def _show(session: Session, record: Record) -> Shown | None:
         return None
     data = {"repo": repo.name, "number": run.number, "status": run.status}
     if LOG.holds(record):
-        data["job"] = split_lease(identity_of(record))[1]
+        data["job"] = split_lease(record.stream_id)[1]
     return Shown(session.ref("ci/run", run_name(repo, run.number)), data)
 
 

@@ -59,7 +59,9 @@ class WorkKind:
         await remember(tx, run, readings)
         tx.presume_empty(HOSTED, run.id)
         tx.presume_empty(TRANSCRIPT, run.id)
-        begun = HostedBegun(run.id, self.name, context, agent.person, key, limits, bool(brief.script))
+        begun = HostedBegun(
+            run.id, self.name, context, agent.person, key, limits, bool(brief.script)
+        )
         hosted = await record(tx, run.id, begun)
         clean = msgspec.convert(without_credentials(msgspec.to_builtins(brief)), Brief)
         await take_steps(tx, hosted, [clean])
@@ -130,7 +132,7 @@ async def erase(tx: Transaction, hosted: Hosted) -> None:
     if run.status == "running":
         await end_run(tx, run.id, "stopped", "its result was erased")
     await record(tx, run.id, ResultErased())
-    await shred(tx, hosted.begun.person, AGENT_DATA, hosted.begun.key, run.position)
+    await shred(tx, hosted.begun.person, AGENT_DATA, hosted.begun.key)
 
 
 @on_run_end

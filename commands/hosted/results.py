@@ -43,10 +43,7 @@ async def read_steps(session: Session, run: str) -> list[Step] | None:
 
 async def is_erased(session: Session, hosted: Hosted) -> bool:
     """A restored log may be older than the erasure, and only the keyring knows of that."""
-    position = session.snapshot.standing.access_position
-    return hosted.is_erased or not await session.stores.keyring.get(
-        session.org, hosted.begun.key, position
-    )
+    return hosted.is_erased or not await session.snapshot.key(hosted.begun.key)
 
 
 async def has_trace(session: Session, hosted: Hosted) -> bool:

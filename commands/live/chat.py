@@ -1,7 +1,7 @@
 """The topics `chat` and `chat:ROOM`."""
 
 from commands.chat.presenting import room_fields, show_message
-from commands.live.topics import Shown, Topic, declare, identity_of
+from commands.live.topics import Shown, Topic, declare
 from commands.session import Session
 from domain.access import Directory
 from domain.chat.locating import READ_CHAT, find_room, holders_for, may_read
@@ -14,7 +14,7 @@ from domain.events import Record
 def _room_of(directory: Directory, record: Record) -> RoomState:
     if ROOMS.holds(record):
         return directory.rooms.register[ROOMS.decode(record).id]
-    first, _, second = identity_of(record).partition("/")
+    first, _, second = record.stream_id.partition("/")
     return directory.rooms.register[second if READ_MARK.holds(record) else first]
 
 
@@ -37,7 +37,7 @@ async def _show(session: Session, record: Record) -> Shown | None:
     if not may_read(session.access, room):
         return None
     if MESSAGE.holds(record):
-        state = await session.snapshot.load(MESSAGE, identity_of(record))
+        state = await session.snapshot.load(MESSAGE, record.stream_id)
         assert state is not None
         message = await show_message(session, state)
         return Shown(message.ref, message)

@@ -1,7 +1,7 @@
 """The topics `issues`, `issues:PREFIX` and `issues:KEY`."""
 
 from commands.issues.threads import read_thread
-from commands.live.topics import Shown, Topic, declare, identity_of, own_projects
+from commands.live.topics import Shown, Topic, declare, own_projects
 from commands.session import Session
 from domain.access import Directory
 from domain.events import Record
@@ -12,7 +12,7 @@ from domain.issues.thread import ISSUE, RelationState, Thread
 
 
 def _keys_of(_: Directory, record: Record) -> tuple[str, str]:
-    issue = identity_of(record)
+    issue = record.stream_id
     return issue, issue.partition("/")[0]
 
 
@@ -31,7 +31,7 @@ async def _visible(session: Session, identity: str) -> Thread | None:
 
 
 async def _show(session: Session, record: Record) -> Shown | None:
-    thread = await _visible(session, identity_of(record))
+    thread = await _visible(session, record.stream_id)
     if thread is None:
         return None
     event = ISSUE.decode(record)

@@ -1,6 +1,6 @@
 """The topic `pages`."""
 
-from commands.live.topics import Shown, declare_unrouted, identity_of
+from commands.live.topics import Shown, declare_unrouted
 from commands.session import Session
 from domain.events import Record
 from domain.knowledge.model import PAGE, PAGE_REF
@@ -8,7 +8,7 @@ from domain.knowledge.rights import READ_PAGES, may_see
 
 
 async def _show(session: Session, record: Record) -> Shown | None:
-    identity = identity_of(record)
+    identity = record.stream_id
     page = await session.snapshot.load(PAGE, identity)
     if page is None or not may_see(session.access, page.card):
         return None

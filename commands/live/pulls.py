@@ -1,6 +1,6 @@
 """The topics `pulls`, `pulls:REPO` and `pulls:REPO:N`. Each includes its repositories' checks."""
 
-from commands.live.topics import Shown, Topic, declare, identity_of, own_projects
+from commands.live.topics import Shown, Topic, declare, own_projects
 from commands.pulls.records import find_pull, pull_name
 from commands.session import Session
 from domain.access import Directory
@@ -12,10 +12,10 @@ from domain.pulls.operations import READ_PULLS
 
 
 def _keys_of(directory: Directory, record: Record) -> tuple[str, ...]:
-    repo = directory.repos.find(identity_of(record).partition("/")[0])
+    repo = directory.repos.find(record.stream_id.partition("/")[0])
     if repo is None:
         return ()
-    own = f"{repo.id}/checks" if CHECKS.holds(record) else identity_of(record)
+    own = f"{repo.id}/checks" if CHECKS.holds(record) else record.stream_id
     return own, repo.id, repo.project_id
 
 
@@ -33,7 +33,7 @@ async def _follow(session: Session, name: str) -> list[str]:
 
 
 async def _show(session: Session, record: Record) -> Shown | None:
-    repo_id, _, rest = identity_of(record).partition("/")
+    repo_id, _, rest = record.stream_id.partition("/")
     repo = session.access.directory.repos.find(repo_id)
     if repo is None or not session.access.sees(repo):
         return None

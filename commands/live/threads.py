@@ -1,6 +1,6 @@
 """The topic `threads:ID`."""
 
-from commands.live.topics import Shown, Topic, declare, identity_of
+from commands.live.topics import Shown, Topic, declare
 from commands.session import Session
 from commands.threads.finding import find_any_thread
 from domain.access import Directory
@@ -11,7 +11,7 @@ from domain.threads.operations import READ_THREADS, NameThread, the_thread
 
 
 def _keys_of(_: Directory, record: Record) -> tuple[str]:
-    return (identity_of(record),)
+    return (record.stream_id,)
 
 
 async def _follow(session: Session, name: str) -> tuple[str]:
@@ -22,7 +22,7 @@ async def _follow(session: Session, name: str) -> tuple[str]:
 
 
 async def _show(session: Session, record: Record) -> Shown | None:
-    thread = await session.snapshot.load(THREAD, identity_of(record))
+    thread = await session.snapshot.load(THREAD, record.stream_id)
     if thread is None or thread.person != session.access.actor:
         return None
     status = "ended" if thread.ended_at else "open"

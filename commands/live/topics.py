@@ -45,12 +45,7 @@ def declare(topic: Topic) -> None:
 
 
 def topic_of(record: Record) -> Topic | None:
-    return _BY_STREAM_KIND.get(record.stream.partition("/")[0])
-
-
-def identity_of(record: Record) -> str:
-    """The id of the record's stream."""
-    return record.stream.partition("/")[2]
+    return _BY_STREAM_KIND.get(record.stream_kind)
 
 
 def routed(topic: Topic, keys: Iterable[str]) -> frozenset[str]:

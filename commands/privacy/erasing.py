@@ -56,11 +56,9 @@ async def erase_scope(tx: Transaction, order: Order) -> Erasure:
     return await _begin(tx, ErasureRequested(order, {each: held.get(each, ()) for each in scopes}))
 
 
-async def shred(tx: Transaction, person: str, scope: str, key: str, since: int) -> Erasure:
-    """Erases one key from `use_key_beneath`. No text under it is at or before position `since`."""
-    return await _begin(
-        tx, ErasureRequested(Order(tx.new_id(), person, None), {scope: (key,)}, since)
-    )
+async def shred(tx: Transaction, person: str, scope: str, key: str) -> Erasure:
+    """Erases one key from `use_key_beneath`."""
+    return await _begin(tx, ErasureRequested(Order(tx.new_id(), person, None), {scope: (key,)}))
 
 
 async def _begin(tx: Transaction, requested: ErasureRequested) -> Erasure:

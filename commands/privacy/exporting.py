@@ -104,9 +104,7 @@ class _Opener:
         return text
 
     async def _is_erased(self, sealed: Sealed) -> bool:
-        session = self._session
-        position = session.snapshot.standing.access_position
-        return await session.stores.keyring.get(session.org, sealed.key, position) is None
+        return await self._session.snapshot.key(sealed.key) is None
 
     async def _file(self, fields: Item, stream: str) -> str | None:
         name, secret = _sealed(fields["name"]), _sealed(fields["secret"])

@@ -29,9 +29,7 @@ def _effect(
 async def _observe(session: Session, _: object, request: Observe) -> Effect:
     snapshot, promotes = session.snapshot, request.high_stakes
     if held := (await snapshot.load(KEYS, session.access.person.id)).get(SKILL_TEXT):
-        key = await session.stores.keyring.get(
-            session.org, held[-1], snapshot.standing.access_position
-        )
+        key = await snapshot.key(held[-1])
         library = (await library_for_reading(session)).state
         promotes = bool(sight(library, key, request).promotes(request)) if key else promotes
     return _effect(session, "Make a skill of this observation", gated=promotes)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from commands.cases import path_of as case_path
-from commands.live.topics import Shown, Topic, declare, identity_of, own_projects
+from commands.live.topics import Shown, Topic, declare, own_projects
 from commands.references.directory import own_projects as within_own_projects
 from commands.references.registry import Described, Descriptions, RefKind, register
 from commands.session import Session
@@ -72,7 +72,7 @@ for kind, capability, describe in (
 
 def _keys_of(_: Directory, record: Record) -> tuple[str, ...]:
     """A list hears only of what changes a task's status."""
-    identity = identity_of(record)
+    identity = record.stream_id
     is_listed = record.name.startswith(("task.task.", "task.approval."))
     return (identity, identity.partition("/")[0]) if is_listed else (identity,)
 
@@ -86,7 +86,7 @@ async def _follow(session: Session, name: str) -> list[str]:
 
 
 async def _show(session: Session, record: Record) -> Shown | None:
-    task = await session.snapshot.load(TASK, identity_of(record))
+    task = await session.snapshot.load(TASK, record.stream_id)
     if task is None or not sees_task(session.access, task):
         return None
     return Shown(record.subject, {"number": task.created.number, "status": task.status})

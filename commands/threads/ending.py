@@ -33,7 +33,7 @@ async def end_thread(tx: Transaction, identity: str) -> None:
     await withdraw_gates_on(tx, THREAD.stream(identity), "its thread has ended")
     await take_tools_back(tx, thread.agent)
     await release(tx, subject, parts_of(thread.layers))
-    await shred(tx, thread.person, AGENT_DATA, thread.key, since=thread.position - 1)
+    await shred(tx, thread.person, AGENT_DATA, thread.key)
 
 
 async def end_threads_with(tx: Transaction, agent: AgentState) -> None:
@@ -54,8 +54,7 @@ async def end_erased(tx: Transaction, key: ThreadKey, _: object) -> None:
 
 @after_restore
 async def end_those_shredded_since(session: Session) -> None:
-    position = session.snapshot.standing.access_position
     for person in session.access.directory.people:
         for thread in await unended_threads_of(session.snapshot, person.id):
-            if await session.stores.keyring.get(session.org, thread.key, position) is None:
+            if await session.snapshot.key(thread.key) is None:
                 await session.core.execute(session, END_ERASED_THREAD, NameThread(thread.id))

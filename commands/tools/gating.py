@@ -138,8 +138,7 @@ async def _make_the_call(operator: Session, gate: GateState) -> None:
 
 async def _seal_like_card(session: Session, gate: GateState, refusal: Refusal) -> Sealed | None:
     """Here and not in the command, whose receipt would keep a fingerprint of the open text."""
-    position = session.snapshot.standing.access_position
-    key = await session.stores.keyring.get(session.org, gate.opened.card.key, position)
+    key = await session.snapshot.key(gate.opened.card.key)
     return key.seal(str(refusal), GATE.stream(gate.id)) if key else None
 
 

@@ -36,7 +36,7 @@ Secrets = Mapping[str, SecretState]
 def evolve(secrets: Secrets, event: SecretSet | SecretRemoved, record: Record) -> Secrets:
     if isinstance(event, SecretRemoved):
         return {name: secret for name, secret in secrets.items() if name != event.name}
-    owner = record.stream.partition("/")[2]
+    owner = record.stream_id
     return {**secrets, event.name: SecretState(event.value, owner, record.actor, record.at)}
 
 

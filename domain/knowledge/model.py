@@ -114,7 +114,7 @@ class PageState:
 def evolve_card(card: Card | None, event: PageEvent, record: Record) -> Card | None:
     written = (record.at, record.actor, record.position)
     if isinstance(event, PageCreated):
-        place = (record.stream.partition("/")[2], event.project, event.parent, event.visibility)
+        place = (record.stream_id, event.project, event.parent, event.visibility)
         return Card(*place, record.person, event.title, 1, record.at, *written)
     assert card is not None
     match event:

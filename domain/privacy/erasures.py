@@ -24,8 +24,6 @@ class Order(msgspec.Struct, frozen=True):
 class Erasure(msgspec.Struct, frozen=True):
     order: Order
     keys: Keys
-    # No text under those keys is at or before this position.
-    since: int
     requested_by: str
     requested_at: datetime
     position: int
@@ -41,7 +39,6 @@ class Erasure(msgspec.Struct, frozen=True):
 class ErasureRequested(Event, frozen=True, tag="privacy.erasure.requested"):
     order: Order
     keys: Keys
-    since: int = 0
 
 
 class KeysDestroyed(Event, frozen=True, tag="privacy.erasure.keys_destroyed"):
@@ -58,9 +55,7 @@ ErasureEvent = ErasureRequested | KeysDestroyed | ErasureCertified
 
 def evolve(erasure: Erasure | None, event: ErasureEvent, record: Record) -> Erasure:
     if isinstance(event, ErasureRequested):
-        return Erasure(
-            event.order, event.keys, event.since, record.actor, record.at, record.position
-        )
+        return Erasure(event.order, event.keys, record.actor, record.at, record.position)
     assert erasure is not None
     if isinstance(event, KeysDestroyed):
         return replace(erasure, unreached_backups=event.unreached_backups)

@@ -35,7 +35,7 @@ class RecordState(Struct, frozen=True):
 
 
 def evolve(_: RecordState | None, event: RecordSet, record: Record) -> RecordState | None:
-    identity = record.stream.partition("/")[2]
+    identity = record.stream_id
     if event.content is None:
         return None
     return RecordState(identity, event.content, record.version, record.actor, record.at)

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -83,6 +83,7 @@ class DeletedRepository(msgspec.Struct):
 
 class ListRepos(Input, frozen=True):
     project: ProjectLocator | None = None
+    sort: Annotated[Literal["name", "recent"], about("`recent` is by the last push")] = "name"
     limit: Limit = 100
     cursor: Cursor | None = None
 

@@ -6,6 +6,5 @@ from edge.web.visit import Page, Visit, page
 @page("")
 async def home(visit: Visit) -> Page:
     issues = await visit.query(LIST_ISSUES, state="all", limit=10)
-    repos = await visit.query(LIST_REPOS, limit=1000)
-    recent = sorted(repos.items, key=lambda repo: repo.pushed_at or repo.created_at, reverse=True)
-    return visit.render("home.html", issues=issues.items, repos=recent[:8])
+    repos = await visit.query(LIST_REPOS, sort="recent", limit=8)
+    return visit.render("home.html", issues=issues.items, repos=repos.items)

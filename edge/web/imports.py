@@ -23,6 +23,7 @@ from domain.imports.operations import (
 )
 from domain.inputs import parse_input
 from edge.api import body_fields, error_response, json_response
+from edge.downloads import saved_as
 from edge.requests import HttpRequest, core_of, header, sign_in
 from edge.web.csrf import check_csrf
 from edge.web.issues.choices import split_names
@@ -92,7 +93,6 @@ async def export(visit: Visit) -> Page:
 
     access = visit.session.access
     name = access.find_project(filters["project"]).prefix if "project" in filters else "all"
-    disposition = f'attachment; filename="{name}-issues.{kind}"'
     return Stream(
-        pieces(), media_type=_MEDIA_TYPES[kind], headers={"Content-Disposition": disposition}
+        pieces(), media_type=_MEDIA_TYPES[kind], headers=saved_as(f"{name}-issues.{kind}")
     )

@@ -6,7 +6,7 @@ from litestar import Response
 from domain.errors import Invalid, Refusal
 from domain.privacy import operations
 from domain.privacy.operations import ExportMine
-from edge.downloads import json_lines
+from edge.downloads import json_lines, saved_as
 from edge.web.visit import Page, Visit, page
 
 
@@ -48,9 +48,8 @@ async def request_page(visit: Visit) -> Page:
 @page("/privacy/{id:str}/certificate", public=True)
 async def certificate_file(visit: Visit) -> Page:
     certificate = await visit.query(operations.SHOW_CERTIFICATE, id=visit.path("id"))
-    disposition = f'attachment; filename="erasure-{certificate.statement.request}.json"'
     return Response(
         msgspec.json.format(msgspec.json.encode(certificate)),
         media_type="application/json",
-        headers={"Content-Disposition": disposition},
+        headers=saved_as(f"erasure-{certificate.statement.request}.json"),
     )

@@ -1,7 +1,6 @@
 """A project's tasks, cases, records and keys."""
 
 from typing import get_args
-from urllib.parse import quote
 
 from litestar import Response
 
@@ -14,6 +13,7 @@ from domain.tasks import key_operations as keys
 from domain.tasks import operations
 from domain.tasks.model import TaskEnding
 from domain.wedges.operations import LIST_WEDGES
+from edge.downloads import saved_as
 from edge.web.forms import Actions, submit, submit_with_json
 from edge.web.visit import Page, Visit, page
 
@@ -72,11 +72,8 @@ async def task_page(visit: Visit) -> Page:
 async def artifact_download(visit: Visit) -> Page:
     place = {name: visit.path(name) for name in ("project", "number", "artifact")}
     file = await visit.query(operations.READ_ARTIFACT, **place)
-    disposition = f"attachment; filename*=UTF-8''{quote(file.name, safe='')}"
     return Response(
-        file.content,
-        media_type="application/octet-stream",
-        headers={"Content-Disposition": disposition},
+        file.content, media_type="application/octet-stream", headers=saved_as(file.name)
     )
 
 

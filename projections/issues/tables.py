@@ -83,8 +83,6 @@ def _lanes_of(issue: IssueState, facets: list[str]) -> list[str]:
 
 async def _take_out(database: Held, org: str, streams: set[str]) -> dict[str, tuple[int, str]]:
     """Removes those issues from their lanes. Gives each one's position and fields."""
-    # A plan cached while the tables were small would otherwise go on scanning them as they grow.
-    await database.rows("SET LOCAL enable_seqscan = off")
     rows = await database.rows(
         """
         WITH found AS (

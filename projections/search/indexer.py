@@ -13,7 +13,7 @@ from domain.privacy.erasures import ERASURE, KeysDestroyed
 from domain.references.model import Target
 from domain.sealed import Sealed
 from domain.search.words import runs_of, terms_to_index
-from projections.projection import as_json
+from projections.projection import NO_SCANS, as_json
 from projections.search import tables
 from projections.search.erasing import forget_keys
 from projections.search.sources import Removed, TextSource, Written
@@ -76,8 +76,7 @@ async def read_backlogs(database: Reader) -> list[Backlog]:
 
 async def run_indexer(database: Database, keyring: Keyring) -> None:
     async with duties.elected(database, SEARCH) as held:
-        # A plan cached while the tables were small would otherwise go on scanning them.
-        await held.connection.execute(f"LISTEN {WANTED_CHANNEL}; SET enable_seqscan = off")
+        await held.connection.execute(f"LISTEN {WANTED_CHANNEL}; SET {NO_SCANS}")
         if not await tables.is_built(held, FINGERPRINT):
             await tables.make_anew(held, FINGERPRINT)
         folds = Folds()
@@ -133,7 +132,7 @@ class _Batch:
                 given = (await folds.load(held, org, kind, record.stream, record.position)).state
             else:
                 continue
-            for change in source.changes(given, record.stream.partition("/")[2]):
+            for change in source.changes(given, record.stream_id):
                 if isinstance(change, Removed):
                     self.rows.pop(change.target, None)
                     self.removed.append(change.target)

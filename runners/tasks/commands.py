@@ -74,9 +74,7 @@ class TaskSandboxes:
         self, session: Session, hosted: Hosted
     ) -> AsyncIterator[tuple[Sandbox, Vault]]:
         stores = session.stores
-        key = await stores.keyring.get(
-            session.org, hosted.begun.key, session.snapshot.standing.access_position
-        )
+        key = await session.snapshot.key(hosted.begun.key)
         if key is None:
             raise Unauthenticated("The task has been erased")
         limits = sandbox_limits(stores.settings)

@@ -158,8 +158,7 @@ class OpenWorkspace:
         return operator, require_open(await operator.snapshot.load(THREAD, self._id))
 
     async def _key(self, operator: Session, thread: ThreadState) -> Key:
-        position = operator.snapshot.standing.access_position
-        key = await self._core.stores.keyring.get(self._org, thread.key, position)
+        key = await operator.snapshot.key(thread.key)
         if key is None:
             raise NotFound(ENDED)
         return key

@@ -78,6 +78,7 @@ _JOBS = {
 # What a wedge's folder holds, and the names that it declares.
 _WEDGES = {
     *(f"Definition.{name}" for name in ("name", "description", "instructions", "knowledge")),
+    "Definition.script",
     *("Definition.files", "Definition.connections", "Definition.stages", "Definition.tasks"),
     *("TaskType.instructions", "TaskType.input", "TaskType.output", "WedgeInstalled.name"),
     *("WedgeInstalled.path", "WedgeInstalled.earlier_agents", "WedgeUninstalled.name"),

@@ -86,3 +86,11 @@ def test_the_settings_page(admin, browse, work, remote):
     page.get_by_label("To delete it for good, type core").fill("core")
     page.get_by_role("button", name="Delete").click()
     expect(page.get_by_text("No repositories yet")).to_be_visible()
+
+
+def test_a_list_by_recency_puts_the_last_push_first_and_pages(admin, work, remote):
+    for name in ("zebra", "aardvark"):
+        admin.post("/projects/DX/repos", name=name)
+    work.git("push", remote, "main")
+    listed = admin.every("/repos", sort="recent", limit=2)
+    assert [repo["name"] for repo in listed] == ["platform/api", "aardvark", "zebra"]

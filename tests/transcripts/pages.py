@@ -329,8 +329,6 @@ def threads(reader):
 
 def wedges(reader):
     reader.shell.write("input.json", '{"order": "A-1002", "cents": 100, "complaint": "Late."}')
-    turns = reader.shell.directory / "refunds/stand-in.json"
-    reader.before["export"] = lambda: reader.model_says(*json.loads(turns.read_text()))
     reader.stand_ins |= {
         "127.0.0.1:4000": f"127.0.0.1:{reader.server.port}",
         "127.0.0.1:4010": reader.receiver.address,

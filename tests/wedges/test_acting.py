@@ -49,12 +49,15 @@ def site(tmp_path_factory):
     home, shop_port = tmp_path_factory.mktemp("quick-start"), str(free_port())
     init, receive, up = BLOCKS[0].replace("4010", shop_port).splitlines()
     subprocess.run([MYELIN, *init.split()[1:]], cwd=home, env=clean_environment(), check=True)
-    settings = dict(re.findall(r'(MYELIN_\w+)="?([^" ]+)', up.replace("$PWD", str(home))))
+    settings = dict(re.findall(r'(MYELIN_\w+)="?([^" ]+)', up))
     with ExitStack() as stack:
         printed = stack.enter_context((home / "shop.out").open("w"))
         start(stack, sys.executable, *receive.split()[1:], cwd=home, stdout=printed)
         receiver = stack.enter_context(Receiver())
         settings["MYELIN_EGRESS_ALLOW"] += f" {receiver.address}"
+        # For the wedges that have no script of their own.
+        script = home / "script.json"
+        settings |= {"MYELIN_MODEL_PROVIDER": "scripted", "MYELIN_MODEL": str(script)}
         server = stack.enter_context(Server(tmp_path_factory.mktemp("site") / "data", **settings))
 
         environment = server.environment | installation.announced(server.data)
@@ -69,7 +72,6 @@ def site(tmp_path_factory):
             pass_fds=handed,
         )
         runner = start(stack, *python, "deploy.processes.runner", env=environment)
-        script = Path(settings["MYELIN_MODEL"])
         yield SimpleNamespace(
             home=home,
             shop_port=shop_port,
@@ -77,7 +79,7 @@ def site(tmp_path_factory):
             receiver=receiver,
             second_edge=f"http://127.0.0.1:{sockets[0].getsockname()[1]}",
             second_runner=runner,
-            example=json.loads(script.read_text()),
+            example=json.loads((home / "refunds/stand-in.json").read_text()),
             play=lambda *turns: script.write_text(json.dumps(turns)),
         )
 
@@ -98,7 +100,6 @@ def at_second_edge(site, person):
 
 @pytest.mark.slow
 def test_the_quick_start_as_it_is_written(site):
-    site.play(*site.example)
     ((org,),) = site.server.sql("SELECT name FROM log.heads ORDER BY created_at LIMIT 1")
     script = (
         "".join(BLOCKS[1:3])

@@ -13,7 +13,8 @@ from domain.workflows.triggers import next_time
 
 EXAMPLE = Path(__file__).parents[2] / "cli" / "wedge-example"
 TEXT = (EXAMPLE / "wedge.yaml").read_text()
-FILES = {name: (EXAMPLE / name).read_bytes() for name in ("instructions.md", "knowledge/policy.md")}
+NAMES = ("instructions.md", "knowledge/policy.md", "stand-in.json")
+FILES = {name: (EXAMPLE / name).read_bytes() for name in NAMES}
 
 
 def define(text, files=FILES):
@@ -32,6 +33,7 @@ def define(text, files=FILES):
         ("POST /refunds", "GET /refunds", "action must be like"),
         ("per_day: 5", "per_day: many", "per_day: Expected `int`"),
         ("turns: 12", "turns: 0", "turns must be from 1 to 200"),
+        ("script: stand-in.json", "script: instructions.md", "must be a JSON list of turns"),
         ("declined]\n\n", "requested]\n\n", "requested is given twice"),
         ("type: integer", "type: whole", "not valid in a JSON Schema"),
     ],

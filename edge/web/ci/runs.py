@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator
 from datetime import UTC, datetime
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from litestar.response import Stream
 
@@ -14,6 +14,7 @@ from domain.errors import NotFound, Refusal
 from domain.repos.operations import Repository
 from edge.api import json_response
 from edge.blobs import blob_response
+from edge.downloads import saved_as
 from edge.web.ci.graph import lay_out
 from edge.web.forms import Actions, submit
 from edge.web.repos import repo_page
@@ -63,8 +64,7 @@ async def runs(visit: Visit, repo: Repository, rest: str) -> Page:
         case [number, "artifacts", name]:
             run = f"{repo.name}:{number}"
             blob = await visit.query(operations.FIND_ARTIFACT, run=run, name=name)
-            saved_as = f"attachment; filename*=UTF-8''{quote(name, safe='')}.zip"
-            return await blob_response(visit.session, blob, {"Content-Disposition": saved_as})
+            return await blob_response(visit.session, blob, saved_as(f"{name}.zip"))
     raise NotFound("There is nothing at this address")
 
 

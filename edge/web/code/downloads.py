@@ -1,7 +1,6 @@
 """Raw files and archives. Nothing served here can run as script on Myelin's origin."""
 
 import posixpath
-from urllib.parse import quote
 
 from litestar import Response
 from litestar.background_tasks import BackgroundTask
@@ -11,6 +10,7 @@ from domain.code.operations import READ_ARCHIVE, READ_RAW
 from domain.code.views import Download
 from domain.errors import NotFound
 from domain.repos.operations import Repository
+from edge.downloads import saved_as
 from edge.web.code.pages import ref_and_path
 from edge.web.repos import repo_page
 from edge.web.visit import Page, Visit
@@ -61,10 +61,7 @@ async def archive(visit: Visit, repo: Repository, _: str) -> Page:
 
 
 def _send(download: Download, media_type: str, disposition: str) -> Page:
-    headers = {
-        "content-security-policy": _INERT,
-        "content-disposition": f"{disposition}; filename*=UTF-8''{quote(download.name, safe='')}",
-    }
+    headers = {"content-security-policy": _INERT, **saved_as(download.name, disposition)}
     if isinstance(download.content, bytes):
         return Response(download.content, status_code=200, media_type=media_type, headers=headers)
     if download.size is not None:

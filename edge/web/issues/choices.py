@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple, get_args
 
-from domain.issues.changes import assignable
 from domain.issues.events import Priority
 from domain.issues.vocabulary import TermKind
 from domain.issues.vocabulary_operations import (
@@ -44,17 +43,13 @@ async def choices_in(visit: Visit, projects: Iterable[Project]) -> Choices:
 
     labels = await terms("label")
     policies = [await visit.query(SHOW_POLICY, project=each.id) for each in ordered]
-    people = (
-        person.name
-        for person in access.directory.people
-        if any(assignable(access, project, person) for project in ordered)
-    )
+    people = (person.name for person in access.people_who_see(*ordered))
     return Choices(
         statuses=_distinct(await terms("status")),
         types=_distinct(await terms("type")),
         labels=_distinct(labels),
         milestones=_distinct(await terms("milestone")),
-        people=sorted(people, key=str.lower),
+        people=list(people),
         colours={(label.project, label.name): label.colour for label in labels},
         has_sla=any(policy.targets for policy in policies),
     )
