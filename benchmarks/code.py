@@ -6,11 +6,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 import httpx
-from aiohttp import ClientSession
 
+from benchmarks.connection import Connection
 from benchmarks.forges import Forge
 from benchmarks.git import history, milliseconds
-from benchmarks.load import fetch, per_second
+from benchmarks.load import per_second
 from benchmarks.measure import Measure, Setting
 from tests.support.server import eventually
 
@@ -51,8 +51,8 @@ def run(forge: Forge, setting: Setting) -> Iterator[Measure]:
 
     for view, path in paths.items():
 
-        async def request(session: ClientSession, _: int, path: str = path) -> None:
-            assert mark.encode() in await fetch(session, path)
+        async def request(connection: Connection, _: int, path: str = path) -> None:
+            assert mark.encode() in await connection.get(path)
 
         name = view.capitalize()
         yield Measure(f"{name}, first view", statistics.median(first_views[view]), "ms")

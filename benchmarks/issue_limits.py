@@ -11,12 +11,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
 
-import aiohttp
 import msgspec
 import uvloop
 
+from benchmarks.connection import connect
+from benchmarks.forges import bearing
 from benchmarks.issues import BODY
-from benchmarks.load import CONNECTIONS, fetch
+from benchmarks.load import CONNECTIONS
 from domain.issues.events import Priority
 from domain.issues.operations import Sort
 from tests.support.people import Organisation, Person
@@ -67,18 +68,13 @@ def issue_fields(number: int) -> dict[str, object]:
     }
 
 
-def session_of(person: Person) -> aiohttp.ClientSession:
-    headers = {"Authorization": f"Bearer {person.token}"}
-    return aiohttp.ClientSession(person.server.url, headers=headers, raise_for_status=True)
-
-
 async def file_issues(author: Person, numbers: Iterator[int]) -> None:
     async def keep_filing() -> None:
-        for number in numbers:
-            async with session.post(ISSUES, json=issue_fields(number)) as response:
-                await response.read()
+        async with connect(author.server.url, bearing(author.token)) as connection:
+            for number in numbers:
+                await connection.post(ISSUES, issue_fields(number))
 
-    async with session_of(author) as session, TaskGroup() as connections:
+    async with TaskGroup() as connections:
         for _ in range(CONNECTIONS):
             connections.create_task(keep_filing())
 
@@ -86,11 +82,11 @@ async def file_issues(author: Person, numbers: Iterator[int]) -> None:
 async def time_pages(reader: Person) -> dict[tuple[str, str], float]:
     """The median milliseconds of each filter in each order. They take turns, to share any noise."""
     seconds = {(query, sort): [] for query in FILTERS for sort in get_args(Sort)}
-    async with session_of(reader) as session:
+    async with connect(reader.server.url, bearing(reader.token)) as connection:
         for _ in range(REPEATS):
             for (query, sort), taken in seconds.items():
                 started = time.perf_counter()
-                page = await fetch(session, f"{ISSUES}?{query}&sort={sort}&limit={PAGE}")
+                page = await connection.get(f"{ISSUES}?{query}&sort={sort}&limit={PAGE}")
                 taken.append(time.perf_counter() - started)
                 assert len(msgspec.json.decode(page)["items"]) == PAGE, query
     return {case: statistics.median(taken) * 1000 for case, taken in seconds.items()}

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import httpx
 import msgspec
-from aiohttp import ClientSession
 
 from benchmarks.code import FIRST_VIEWS
+from benchmarks.connection import Connection
 from benchmarks.forges import Forge
 from benchmarks.git import milliseconds
-from benchmarks.load import fetch, per_second
+from benchmarks.load import per_second
 from benchmarks.measure import Measure, Setting
 
 BODY = "Signing in fails after the session expires.\n\n1. Wait an hour\n2. Reload the page\n" * 3
@@ -20,32 +20,31 @@ BODY = "Signing in fails after the session expires.\n\n1. Wait an hour\n2. Reloa
 def run(forge: Forge, setting: Setting) -> Iterator[Measure]:
     created = 0
 
-    async def create(session: ClientSession, number: int) -> None:
+    async def create(connection: Connection, number: int) -> None:
         issue = {"title": f"Issue {number}", "body": BODY}
-        async with session.post(forge.paths["create issue"], json=issue) as response:
-            assert msgspec.json.decode(await response.read())["title"] == issue["title"]
+        answer = await connection.post(forge.paths["create issue"], issue)
+        assert msgspec.json.decode(answer)["title"] == issue["title"]
 
-    async def list_newest(session: ClientSession, _: int) -> None:
-        assert (await fetch(session, forge.paths["list issues"])).count(b'"title":') == 50
+    async def list_newest(connection: Connection, _: int) -> None:
+        assert (await connection.get(forge.paths["list issues"])).count(b'"title":') == 50
 
-    async def until_readable(session: ClientSession, count: int) -> None:
+    async def until_readable(connection: Connection, count: int) -> None:
         nonlocal created
         created = count
-        listed = await fetch(session, forge.paths["list issues"])
+        listed = await connection.get(forge.paths["list issues"])
         assert re.search(rb'/issues/(DX-)?%d"' % count, listed), "the last issue is not listed"
 
-    async def view(session: ClientSession, number: int) -> None:
+    async def view(connection: Connection, number: int) -> None:
         path = forge.paths["view issue"].format(number=1 + number * 7919 % created)
-        assert msgspec.json.decode(await fetch(session, path))["body"] == BODY
+        assert msgspec.json.decode(await connection.get(path))["body"] == BODY
 
-    async def comment(session: ClientSession, number: int) -> None:
+    async def comment(connection: Connection, number: int) -> None:
         path = forge.paths["view issue"].format(number=1 + number * 7919 % created) + "/comments"
-        async with session.post(path, json={"body": BODY}) as response:
-            assert msgspec.json.decode(await response.read())["body"] == BODY
+        assert msgspec.json.decode(await connection.post(path, {"body": BODY}))["body"] == BODY
 
-    async def until_counted(session: ClientSession, _: int) -> None:
+    async def until_counted(connection: Connection, _: int) -> None:
         """A list waits for the read models, so their work is inside the time."""
-        await fetch(session, forge.paths["list issues"])
+        await connection.get(forge.paths["list issues"])
 
     yield Measure(
         "Create an issue", per_second(forge, setting.seconds, create, until_readable), "/s"
@@ -71,8 +70,8 @@ def _list_page(forge: Forge, setting: Setting) -> Iterator[Measure]:
             first_views.append(milliseconds(visit, title))
     yield Measure("Issue list page, first view", statistics.median(first_views), "ms")
 
-    async def request(session: ClientSession, _: int) -> None:
-        assert title.encode() in await fetch(session, path)
+    async def request(connection: Connection, _: int) -> None:
+        assert title.encode() in await connection.get(path)
 
     rate = per_second(forge, setting.seconds, request, headers=forge.page_headers)
     yield Measure("Issue list page", rate, "/s")

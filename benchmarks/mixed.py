@@ -9,10 +9,10 @@ import statistics
 import time
 from collections.abc import Iterator
 
-import aiohttp
 import uvloop
 
 from benchmarks.code import FILE
+from benchmarks.connection import Connection, connect
 from benchmarks.forges import Colleague, Forge
 from benchmarks.issues import BODY
 from benchmarks.measure import Measure, Setting
@@ -52,36 +52,30 @@ def run(forge: Forge, setting: Setting) -> Iterator[Measure]:
 
 async def _work(forge: Forge, people: list[Colleague], seconds: float) -> tuple[float, list[float]]:
     times: list[float] = []
-    async with aiohttp.ClientSession(
-        forge.url, connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()
-    ) as session:
-        started = time.perf_counter()
+    started = time.perf_counter()
 
-        async def keep_working(seed: int, person: Colleague) -> None:
-            chance = random.Random(seed)
+    async def keep_working(seed: int, person: Colleague) -> None:
+        chance = random.Random(seed)
+        async with (
+            connect(forge.url, person.headers) as script,
+            connect(forge.url, person.page_headers) as browser,
+        ):
             while (asked := time.perf_counter()) < started + seconds:
                 (work,) = chance.choices(list(SHARES), list(SHARES.values()))
-                await _do(session, forge, person, work, chance.randint(1, ISSUES))
+                connection = script if work in _THROUGH_THE_API else browser
+                await _do(connection, forge, work, chance.randint(1, ISSUES))
                 times.append((time.perf_counter() - asked) * 1000)
 
-        await asyncio.gather(*(keep_working(*each) for each in enumerate(people)))
-        # A list waits for the read models, so the writes count only once they are readable.
-        await _do(session, forge, people[0], "list issues", 1)
-        return len(times) / (time.perf_counter() - started), times
+    await asyncio.gather(*(keep_working(*each) for each in enumerate(people)))
+    # A list waits for the read models, so the writes count only once they are readable.
+    async with connect(forge.url, people[0].headers) as connection:
+        await _do(connection, forge, "list issues", 1)
+    return len(times) / (time.perf_counter() - started), times
 
 
-async def _do(
-    session: aiohttp.ClientSession, forge: Forge, person: Colleague, work: str, number: int
-) -> None:
+async def _do(connection: Connection, forge: Forge, work: str, number: int) -> None:
     path = f"{forge.paths['view issue']}/comments" if work == "comment" else forge.paths[work]
+    path = path.format(number=number, path=FILE)
     bodies = {"comment": {"body": BODY}, "create issue": {"title": "At work", "body": BODY}}
-    async with session.request(
-        "POST" if work in bodies else "GET",
-        path.format(number=number, path=FILE),
-        json=bodies.get(work),
-        headers=person.headers if work in _THROUGH_THE_API else person.page_headers,
-        allow_redirects=False,
-    ) as response:
-        answer = await response.read()
-        assert response.status in (200, 201), f"{work} answered {response.status}"
-        assert _MARKS[work] in answer, work
+    answer = await (connection.post(path, bodies[work]) if work in bodies else connection.get(path))
+    assert _MARKS[work] in answer, work

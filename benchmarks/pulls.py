@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 
 import httpx
-from aiohttp import ClientSession
 
 from benchmarks.code import SOURCE
+from benchmarks.connection import Connection
 from benchmarks.forges import Forge
 from benchmarks.git import history, milliseconds
-from benchmarks.load import fetch, per_second
+from benchmarks.load import per_second
 from benchmarks.measure import Measure, Setting
 from tests.support.server import eventually
 
@@ -69,16 +69,16 @@ def run(forge: Forge, setting: Setting) -> Iterator[Measure]:
         first_views = [milliseconds(read_conversation, number) for number in numbers]
         yield Measure("Pull request page, first view", statistics.median(first_views), "ms")
 
-        async def request_conversation(session: ClientSession, _: int) -> None:
-            assert b"Change 1" in await fetch(session, path("pull page", 1))
+        async def request_conversation(connection: Connection, _: int) -> None:
+            assert b"Change 1" in await connection.get(path("pull page", 1))
 
         rate = per_second(forge, setting.seconds, request_conversation, headers=forge.page_headers)
         yield Measure("Pull request page", rate, "/s")
         first_views = [milliseconds(visit, number) for number in numbers]
         yield Measure("60-file pull request, first view", statistics.median(first_views), "ms")
 
-        async def request(session: ClientSession, _: int) -> None:
-            assert b"module59.py" in await fetch(session, path("pull files", 1))
+        async def request(connection: Connection, _: int) -> None:
+            assert b"module59.py" in await connection.get(path("pull files", 1))
 
         rate = per_second(forge, setting.seconds, request, headers=forge.page_headers)
         yield Measure("60-file pull request", rate, "/s")

@@ -13,7 +13,7 @@ IDLE_SECONDS = 3
 # A message costs the broker and every consumer far more than an event in it does. So the busier
 # the log, the longer the relay lets the next message fill.
 LINGER_SECONDS_PER_EVENT = 0.001
-MAX_LINGER_SECONDS = 0.015
+MAX_LINGER_SECONDS = 0.04
 
 
 async def run_relay(database: Database, nats_url: str) -> None:

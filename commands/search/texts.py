@@ -74,7 +74,7 @@ class TextSearch:
             words=words,
             required=[*words[:-1], *hasher.facets(type=scope.type, author=scope.author)],
             last=[words[-1], *hasher.terms([prefix] if prefix else [])],
-            pairs=hasher.pairs(self._finder.pairs),
+            pairs=hasher.pairs(*self._finder.pairs),
             type=scope.type,
             containers=await containers_of(session, scope),
         )

@@ -19,6 +19,8 @@ _INDIC = "[\u0900-\u0963\u0966-\u0dff]"
 LETTER = f"(?:{_SPACED}|{_INDIC})"
 
 _RUN = re.compile(f"{_SPACED}+(?:{_INDIC}{_SPACED}*)*|[{UNSPACED}]+")
+# What the above comes to for ASCII, several times as fast.
+_ASCII_RUN = re.compile("[a-z0-9]+")
 _HALF_WIDTH_KANA = re.compile("[\uff66-\uff9f]+")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 # Accents, and the vowel points of Hebrew and Arabic. Other scripts' marks tell words apart.
@@ -69,7 +71,7 @@ def _letters_by_folding() -> dict[str, str]:
 
 def runs_of(text: str) -> list[str]:
     """Words, and whole stretches of a script without spaces."""
-    return _RUN.findall(fold(text))
+    return (_ASCII_RUN if text.isascii() else _RUN).findall(fold(text))
 
 
 def is_unspaced(run: str) -> bool:

@@ -1,7 +1,6 @@
 """The one projector that opens text. Its checkpoint is its own, so no other read waits for it."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import psycopg
@@ -176,7 +175,7 @@ class _Batch:
                 pieces = sealed if isinstance(sealed, list) else [sealed]
                 runs = runs_of("\n".join([await self._open(piece, record) for piece in pieces]))
                 row[field] = self._hasher.terms(terms_to_index(runs, field == "title"))
-                row[f"{field}_pairs"] = self._hasher.pairs(pairwise(runs))
+                row[f"{field}_pairs"] = self._hasher.pairs(runs)
                 row[f"{field}_keys"] = sorted(
                     {key for one in pieces for key in (one.key, one.root_key)}
                 )

@@ -1,8 +1,9 @@
 """The search index: keyed hashes of terms, in tables that neither the WAL nor a crash keeps."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from hashlib import blake2b, sha256
+from itertools import pairwise
 
 from projections.projection import make_read_schema
 from store.database import Held, Reader
@@ -71,23 +72,30 @@ class Hasher:
     """Without the master key, a hash says nothing of its word."""
 
     def __init__(self, keyring: Keyring, org: str) -> None:
-        self._secret = keyring.installation_key.fingerprint(f"search {org}".encode())
+        self._hash = _hashing(keyring.installation_key.fingerprint(f"search {org}".encode()))
 
     def terms(self, terms: Iterable[str]) -> list[int]:
-        return [_hash(self._secret, term) for term in terms]
+        return list(map(self._hash, terms))
 
-    def pairs(self, pairs: Iterable[tuple[str, str]]) -> str:
-        """As PostgreSQL reads a bit string."""
-        secret = self._secret
-        bits = {(_hash(secret, one) * 3 + _hash(secret, other)) % 512 for one, other in pairs}
-        return f"x{sum(1 << bit for bit in bits):0128x}"
+    def pairs(self, *phrases: Iterable[str]) -> str:
+        """Of the words that stand side by side in each, as PostgreSQL reads a bit string."""
+        bits = 0
+        for phrase in phrases:
+            for one, other in pairwise(map(self._hash, phrase)):
+                bits |= 1 << (one * 3 + other) % 512
+        return f"x{bits:0128x}"
 
     def facets(self, **values: str | None) -> list[int]:
         """No word holds a space, so none can pass for a facet."""
         return self.terms(f"{name} {value}" for name, value in values.items() if value)
 
 
-@lru_cache(maxsize=50_000)
-def _hash(secret: bytes, term: str) -> int:
-    # Two words may share one. That costs a look, since every result is checked against its text.
-    return int.from_bytes(blake2b(term.encode(), key=secret, digest_size=4).digest(), signed=True)
+@lru_cache(maxsize=4)
+def _hashing(secret: bytes) -> Callable[[str], int]:
+    @lru_cache(maxsize=30_000)
+    def hash_of(term: str) -> int:
+        # Two words may share one. That costs a look, since each result is checked against its text.
+        digest = blake2b(term.encode(), key=secret, digest_size=4).digest()
+        return int.from_bytes(digest, signed=True)
+
+    return hash_of
