@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
@@ -26,6 +26,12 @@ Arguments = ParamSpec("Arguments")
 Rows = TypeVar("Rows")
 
 READ_DEADLINE_SECONDS = 5
+
+
+class HeldKeys(dict[str, Key | None]):
+    def open(self, sealed: Sealed, stream: str) -> str:
+        key = self[sealed.key]
+        return key.open(sealed, stream) if key else ERASED_TEXT
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +79,11 @@ class Snapshot:
     def key(self, identity: str) -> Awaitable[Key | None]:
         """None if it was erased."""
         return self.stores.keyring.get(self.org, identity, self.standing.access_position)
+
+    async def keys_of(self, texts: Iterable[Sealed | str]) -> HeldKeys:
+        """For opening many texts, which have few keys between them."""
+        wanted = {text.key for text in texts if isinstance(text, Sealed)}
+        return HeldKeys({identity: await self.key(identity) for identity in wanted})
 
     async def open(self, sealed: Sealed, stream: str) -> str:
         key = await self.key(sealed.key)

@@ -42,7 +42,7 @@ async def list_issues(session: Session, projects: Projects, request: ListIssues)
     issues, last = await session.snapshot.read(
         read_page, session.org, sources, request.sort, _place(request.cursor), request.limit
     )
-    items = [await presenter.issue(Issue, issue) for issue in issues]
+    items = await presenter.issues(Issue, issues)
     return Page(items, f"{last.rank}.{last.position}" if last else None)
 
 

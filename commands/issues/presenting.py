@@ -1,12 +1,12 @@
 """Turns issues and their parts into responses: opens their text, and puts names to ids."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from commands.issues.threads import read_thread
-from commands.session import Session
+from commands.session import HeldKeys, Session
 from domain.issues.locating import Placed, key_of, place_of
 from domain.issues.model import Author, IssueState
 from domain.issues.thread import ISSUE, AttachmentState, CommentState, RelationState
@@ -41,10 +41,14 @@ class Presenter:
         return self._names[identity]
 
     async def author(self, issue: Placed, author: Author) -> str:
+        keys = await self.session.snapshot.keys_of([author])
+        return self._author(author, keys, ISSUE.stream(issue.stream_id))
+
+    def _author(self, author: Author, keys: HeldKeys, stream: str) -> str:
         if isinstance(author, str):
             return self.person(author)
         # No handle holds a space, so an import cannot put words in a member's mouth unmarked.
-        return f"{await self.text(issue, author)} (imported)"
+        return f"{keys.open(author, stream)} (imported)"
 
     async def text(self, issue: Placed, sealed: Sealed) -> str:
         return await self.session.snapshot.open(sealed, ISSUE.stream(issue.stream_id))
@@ -55,7 +59,15 @@ class Presenter:
         return self._projects[project_id]
 
     async def issue(self, view: type[View], issue: IssueState) -> View:
-        snapshot = self.session.snapshot
+        (shown,) = await self.issues(view, [issue])
+        return shown
+
+    async def issues(self, view: type[View], issues: Sequence[IssueState]) -> list[View]:
+        texts = (text for issue in issues for text in (issue.title, issue.body, issue.author))
+        keys = await self.session.snapshot.keys_of(texts)
+        return [self._issue(view, issue, keys) for issue in issues]
+
+    def _issue(self, view: type[View], issue: IssueState, keys: HeldKeys) -> View:
         prefix, terms = self._projects.get(issue.project_id) or self._meet(issue.project_id)
         key, stream = f"{prefix}-{issue.number}", ISSUE.stream(issue.stream_id)
         milestone = terms[issue.milestone] if issue.milestone else None
@@ -65,8 +77,8 @@ class Presenter:
             web_url=self._pages + key,
             key=key,
             project=prefix,
-            title=await snapshot.open(issue.title, stream),
-            body=await snapshot.open(issue.body, stream),
+            title=keys.open(issue.title, stream),
+            body=keys.open(issue.body, stream),
             state=issue.state,
             status=terms[issue.status].name,
             category=issue.category,
@@ -78,7 +90,7 @@ class Presenter:
             milestone=milestone.name if milestone and not milestone.removed else None,
             due=issue.due,
             confidential=issue.confidential,
-            author=await self.author(issue, issue.author),
+            author=self._author(issue.author, keys, stream),
             created_at=issue.created_at,
             updated_at=issue.updated_at,
             closed_at=issue.closed_at,
