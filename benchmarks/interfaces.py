@@ -13,13 +13,14 @@ from urllib.parse import urlsplit
 
 from benchmarks.git import milliseconds
 from domain.operations import Command, Query
-from tests.catalogue.furnished import ROUTED, Furnished
+from tests.catalogue.furnished import ROUTED, Furnished, send
 from tests.support.agents import Agent, over_http
 from tests.support.server import run_async
 
 READS, WRITES, PROCESSES = 20, 3, 3
 # What takes longer is timed once.
 LONG_MS = 3000
+LONGEST_SECONDS = 600
 QUERIES = [name for name, operation in ROUTED.items() if isinstance(operation, Query)]
 # These end the owner's agents and erase the owner's messages.
 _LAST = ("privacy.erase", "privacy.erase_agent_data")
@@ -46,16 +47,29 @@ def _repeated(read: Callable[[], object]) -> Time:
     return _of_reads([first, *(milliseconds(read) for _ in range(READS))])
 
 
+def _request(org: Furnished, name: str) -> Callable[[], None]:
+    """With all that it needs made beforehand."""
+    fields, caller = org.sample(name), org.caller_of(name)
+    caller.http.timeout = LONGEST_SECONDS
+
+    def request() -> None:
+        response = send(caller, name, fields)
+        assert response.is_success, f"{name}: {response.text}"
+
+    return request
+
+
 def api_reads(org: Furnished) -> Times:
-    return {name: _repeated(partial(org.send, name, org.sample(name))) for name in QUERIES}
+    return {name: _repeated(_request(org, name)) for name in QUERIES}
 
 
 def api_writes(org: Furnished) -> Times:
     timed = {}
     commands = [name for name, operation in ROUTED.items() if isinstance(operation, Command)]
     for name in sorted(commands, key=lambda name: (name in _LAST, name)):
-        repeats = 1 if name in (*_LAST, "audit.replay") else WRITES
-        times = [milliseconds(org.send, name, org.sample(name)) for _ in range(repeats)]
+        times = [milliseconds(_request(org, name))]
+        if times[0] < LONG_MS and name not in (*_LAST, "audit.replay"):
+            times += [milliseconds(_request(org, name)) for _ in range(WRITES - 1)]
         timed[name] = Time(times[0], statistics.median(times))
     return timed
 

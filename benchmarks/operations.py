@@ -60,6 +60,7 @@ def _time_all(org: Furnished) -> dict[str, Times]:
     for interface, time_them in interfaces.ALL.items():
         print(interface, file=sys.stderr)
         timed[interface] = time_them(org)
+        print(f"  {len(timed[interface])} timed", file=sys.stderr)
     return timed
 
 

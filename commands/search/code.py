@@ -15,7 +15,7 @@ from domain.code.names import path_bytes
 from domain.repos.model import Repo
 from domain.repos.operations import READ_REPOS
 from domain.search.operations import Hit
-from projections.git import Activity, read_activity
+from projections.git import read_activity
 from store.git.corpus import File, open_corpus
 from store.git.grep import FileMatch, Needle, grep
 
@@ -68,12 +68,12 @@ class CodeSearch:
             if (scope.repo or scope.project_id in (None, repo.project_id))
             and access.may(READ_REPOS, repo)
         ]
-        if len(repos) > 1:
-            activity = await self._session.snapshot.read(read_activity, [repo.id for repo in repos])
-            repos.sort(
-                key=lambda r: activity.get(r.id, Activity()).pushed_at or r.created_at, reverse=True
-            )
-        return repos
+        if len(repos) < 2:
+            return repos
+        activity = await self._session.snapshot.read(read_activity, [repo.id for repo in repos])
+        pushed = {identity: each.pushed_at for identity, each in activity.items() if each.pushed_at}
+        filled = (repo for repo in repos if repo.id in pushed)
+        return sorted(filled, key=lambda repo: pushed[repo.id], reverse=True)
 
     async def _search(self, repo: Repo) -> list[tuple[float, Hit]]:
         reader = await reader_of(self._session, repo)

@@ -1,5 +1,6 @@
 """One search over text and code. Each has its own ranking, so a page takes some of both."""
 
+import asyncio
 from contextlib import aclosing
 
 from msgspec.structs import replace
@@ -32,37 +33,41 @@ async def search_code(session: Session, _: Organisation, request: Search) -> Res
 
 async def _search(session: Session, scope: Scope, request: Search) -> Results:
     text_from, code_from = map(int, (request.cursor or "0.0").split("."))
-    results, files = Results([]), []
-    if scope.includes_code:
-        code = CodeSearch(session, scope)
-        files = (await code.hits())[code_from:]
-        results.left_out += code.left_out
+    code = CodeSearch(session, scope) if scope.includes_code else None
+    texts = None if scope.is_for_code_alone else TextSearch(session, scope)
+    named = await texts.named() if texts else None
+    # PostgreSQL ranks the texts while this process scans the code.
+    all_files, placed = await asyncio.gather(
+        _files(code), _texts(texts, text_from, request.limit + 1, named)
+    )
+    files, first = all_files[code_from:], [named] if named and not request.cursor else []
 
-    text_next = MAX_CANDIDATES
-    if not scope.is_for_code_alone:
-        texts = TextSearch(session, scope)
-        named = await texts.named()
-        if named and not request.cursor:
-            results.items.append(named)
-        room = request.limit - min(len(files), request.limit // CODE_SHARE)
-        text_next = await _fill(results.items, texts, text_from, room, named)
-        results.left_out += texts.left_out
-
+    room = max(request.limit - min(len(files), request.limit // CODE_SHARE) - len(first), 0)
+    text_next = placed[room][0] if len(placed) > room else MAX_CANDIDATES
+    results = Results([*first, *(hit for _, hit in placed[:room])])
     taken = files[: request.limit - len(results.items)]
     results.items += taken
+    results.left_out += code.left_out if code else []
+    results.left_out += texts.left_out if texts and text_next == MAX_CANDIDATES else []
     if text_next < MAX_CANDIDATES or len(taken) < len(files):
         results.next_cursor = f"{text_next}.{code_from + len(taken)}"
     return results
 
 
-async def _fill(
-    hits: list[Hit], texts: TextSearch, start: int, room: int, named: Hit | None
-) -> int:
-    """Returns the place in the ranking to go on from."""
-    async with aclosing(texts.hits(start)) as found:
-        async for place, hit in found:
-            if len(hits) >= room:
-                return place
-            if named is None or hit.ref != named.ref:
-                hits.append(hit)
-    return MAX_CANDIDATES
+async def _files(code: CodeSearch | None) -> list[Hit]:
+    return await code.hits() if code else []
+
+
+async def _texts(
+    texts: TextSearch | None, start: int, most: int, named: Hit | None
+) -> list[tuple[int, Hit]]:
+    """Each with its place in the ranking."""
+    placed: list[tuple[int, Hit]] = []
+    if texts:
+        async with aclosing(texts.hits(start)) as found:
+            async for place, hit in found:
+                if named is None or hit.ref != named.ref:
+                    placed.append((place, hit))
+                if len(placed) == most:
+                    break
+    return placed
