@@ -70,6 +70,7 @@ def test_what_could_not_work_is_refused_at_creation(org, admin, ana):
         ({"event": "chat.message.created", "repo": "api", "run_as": chatty.id}, "narrow nothing"),
         ({"run_as": Agent(ana).id}, "--runtime hosted"),
         ({"run_as": Agent(admin, runtime="hosted").id}, "was not found"),
+        ({"script": '[{"tol": "issues.view"}]'}, "JSON list of turns"),
         ({"task": " "}, "must say what to do"),
         ({"budget_minor_units": 0.5}, "budget_minor_units"),
     ]:

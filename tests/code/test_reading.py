@@ -1,3 +1,4 @@
+import asyncio
 import io
 import re
 import tarfile
@@ -5,9 +6,12 @@ import zipfile
 
 from playwright.sync_api import expect
 
+from commands.code.reading import reader_of
 from edge.web.highlighting import highlight_file
 from edge.web.rendering import in_child
-from tests.support.server import run_async
+from store.git import graphs
+from store.git.history import read_history
+from tests.support.server import eventually, run_async
 
 API = "/repos/platform%2Fapi"
 POEM = "".join(f"line number {number}\n" for number in range(20))
@@ -101,3 +105,21 @@ def test_lines_refs_and_long_diffs_in_the_browser(admin, home, work, push, brows
 def test_a_job_that_never_ends_is_stopped_and_the_next_one_runs():
     assert run_async(in_child(re.findall, "(a+)+b", "a" * 64)) is None
     assert run_async(in_child(highlight_file, "a.py", "pass")) == ['<span class="hk">pass</span>']
+
+
+def test_a_slow_history_is_indexed_and_then_reads_the_same(server, org, admin, push, monkeypatch):
+    for number in range(3):
+        head = push({"poem.txt": POEM * (number + 1), f"other{number}": ""})
+    monkeypatch.setattr(graphs, "SLOW_WALK_SECONDS", 0)
+
+    async def walk_twice(core):
+        session = await core.sign_in(admin.token, "")
+        reader = await reader_of(session, session.access.find_repo("platform/api"))
+        before = await read_history(reader, head, "poem.txt", None, 0, 10)
+        chain = await reader.directory() / "objects/info/commit-graphs/commit-graph-chain"
+        await asyncio.to_thread(eventually, chain.exists)
+        return before, await read_history(reader, head, "poem.txt", None, 0, 11)
+
+    before, after = server.with_core(walk_twice)
+    assert len(before) == 3
+    assert after == before

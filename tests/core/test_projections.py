@@ -118,6 +118,16 @@ def test_with_the_projector_stuck_a_list_is_503_and_never_stale(spare_server):
     assert admin.get(NEW)["items"][0]["title"] == "Acknowledged"
 
 
+def test_an_idle_projector_is_woken_by_postgresql_while_the_broker_is_stuck(spare_server):
+    admin = Organisation(spare_server).admin
+    spare_server.child("nats").suspend()
+    asleep = """SELECT 1 FROM pg_stat_activity WHERE application_name = 'myelin projector'
+        AND query LIKE '%feed.checkpoints%' AND state_change < now() - interval '1 second'"""
+    eventually(lambda: spare_server.sql(asleep))
+    admin.post(NEW, title="Wakes it")
+    assert admin.get(NEW)["items"][0]["title"] == "Wakes it"
+
+
 def test_a_list_is_fresh_though_a_crash_undoes_the_projection_under_it(spare_server):
     org = Organisation(spare_server)
     org.admin.post(NEW, title="Projected, then lost")
