@@ -18,7 +18,13 @@ def processes() -> list[str]:
     return [name for name in os.listdir("/proc") if name.isdecimal() and name != "1"]
 
 
-def exceeds_memory(limit: int) -> bool:
+def available_memory() -> int:
+    """The whole machine's."""
+    return _sizes("/proc/meminfo")["MemAvailable"]
+
+
+def memory_bytes(limit: int) -> int:
+    """Exact if it is over the limit, and otherwise perhaps too high."""
     running = processes()
     unmapped = _system_v_bytes() + _nameless_bytes(running, in_memory=True)
 
@@ -28,10 +34,8 @@ def exceeds_memory(limit: int) -> bool:
         return sum(each.get(name, 0) for each in sizes for name in private) + max(mapped, unmapped)
 
     # The first is quick but counts a shared page for each sharer. The second is exact.
-    return (
-        total("status", ("RssAnon", "VmSwap", "VmPTE"), "RssShmem") > limit
-        and total("smaps_rollup", ("Pss_Anon", "SwapPss"), "Pss_Shmem") > limit
-    )
+    rough = total("status", ("RssAnon", "VmSwap", "VmPTE"), "RssShmem")
+    return rough if rough <= limit else total("smaps_rollup", ("Pss_Anon", "SwapPss"), "Pss_Shmem")
 
 
 def _sizes(path: str) -> dict[str, int]:

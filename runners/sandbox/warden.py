@@ -23,6 +23,7 @@ STAGE = "/tmp"
 NICENESS = 10
 
 _TICK_SECONDS = 0.1
+_MEASURE_SECONDS = 1
 _WALK_SECONDS = 5
 _NEW_USER, _NEW_MOUNT, _NEW_PID, _NEW_IPC, _NEW_NET = 1 << 28, 1 << 17, 1 << 29, 1 << 27, 1 << 30
 _BIND, _RECURSIVE, _PRIVATE, _INERT = 1 << 12, 1 << 14, 1 << 18, 0b1110
@@ -123,16 +124,22 @@ def _watch_disk(directories: list[int], limit: int) -> None:
 
 
 def _watch(plan: SimpleNamespace, back_end: int) -> str:
+    """Measures memory now and then, and at once when the machine has lost enough to matter."""
     deadline = time.monotonic() + plan.seconds
     ended = os.pidfd_open(back_end)
-    pause = _TICK_SECONDS
+    pause, used, available, due = _TICK_SECONDS, 0, 0, 0.0
     while not (ready := select.select([0, ended], [], [], pause)[0]):
         began = time.thread_time()
         if time.monotonic() > deadline:
             return "time"
         if len(usage.processes()) > plan.host_processes:
             return "processes"
-        if usage.exceeds_memory(plan.memory):
+        now, available_now = time.monotonic(), usage.available_memory()
+        # Twice, since the kernel's own figure lags and others may be freeing memory.
+        if now >= due or used + 2 * (available - available_now) > plan.memory:
+            used, available = usage.memory_bytes(plan.memory), available_now
+            due = now + _MEASURE_SECONDS
+        if used > plan.memory:
             return "memory"
         pause = min(max(_TICK_SECONDS, 10 * (time.thread_time() - began)), 1)
     if ended not in ready:

@@ -19,7 +19,7 @@ def test_on_a_server_without_a_model_every_stop_opens_and_each_approval_does_its
     (firing,) = eventually(lambda: admin.every(firings))
     admin.post(f"{firings}/{firing['id']}/approve")
     eventually(lambda: admin.every(firings)[0]["status"] == "finished")
-    (comment,) = admin.every("/issues/DEMO-6/comments")
+    (comment,) = admin.get("/issues/DEMO-6")["comments"]
     assert comment["author"] == "DEMO triage (agent for admin)"
 
     eventually(lambda: admin.get("/projects/DEMO/tasks/1")["status"] == "waiting")

@@ -1,10 +1,13 @@
 """The demo, and then all that it leaves out, so that every page has something to show."""
 
 from base64 import b64encode
+from importlib.resources import files
 from urllib.parse import urlencode, urlsplit
 
 from cli.demo.tour import fill
 from client.api import Client
+from domain.wedges.operations import INSTALL_WEDGE, InstallWedge
+from tests.support.automations import Automation
 from tests.support.chat import reply, say
 from tests.support.ci import Probe
 from tests.support.models import Says, calls
@@ -58,37 +61,43 @@ def furnish(org, provider, workers, outside):
     return names
 
 
-def _hosted_work(admin, provider, workers, automation):
-    refund = {"connection": "shop", "method": "POST", "path": "/refunds", "body": {"cents": 4900}}
+def _hosted_work(admin, provider, workers, scripted):
+    """The demo's task waits at its gate. A second one, on a model, succeeds."""
     look_up = calls("records_get", collection="orders", key="A-1001")
-    scripts = {
-        "ask in one comment": [calls("issues_view", key="DEMO-6"), Says("I asked for **steps**.")],
-        "It came cracked": [calls("connections_call", **refund)],
-        "I changed my mind": [look_up, Says('{"decision": "declined", "summary": "Too late."}')],
-    }
-    for task, turns in scripts.items():
-        provider.script(*turns).task = task
+    answer = Says('{"decision": "declined", "summary": "Too late."}')
+    provider.script(look_up, answer).task = "I changed my mind"
     workers.start()
-    for complaint, case in (("It came cracked", 1), ("I changed my mind", None)):
-        given = {"order": "A-1001", "cents": 4900, "complaint": complaint}
-        admin.post(f"{PROJECT}/tasks", wedge="refunds", type="refund", input=given, case=case)
+    _take_script_out(admin)
+    given = {"order": "A-1001", "cents": 4900, "complaint": "I changed my mind"}
+    admin.post(f"{PROJECT}/tasks", wedge="refunds", type="refund", input=given)
     yearly = {"cron": "0 9 1 1 *", "input": given}
     admin.post(f"{PROJECT}/schedules", wedge="refunds", type="refund", **yearly)
     admin.post(f"{PROJECT}/keys", name="Shop front")
 
-    firings = f"/automations/{automation}/firings"
+    firings = f"/automations/{scripted}/firings"
     (first,) = eventually(lambda: admin.every(firings))
     admin.post(f"{firings}/{first['id']}/approve")
+    asking = Automation(admin, "issues.view", require_human_approval=True)
     admin.post(f"{PROJECT}/issues", title=f"{UNBROKEN} is off by one", body=WIDE_TEXT)
-    eventually(lambda: [each["status"] for each in admin.every(firings)] == ["pending", "finished"])
+    eventually(lambda: admin.every(firings)[0]["status"] == "finished")
     eventually(lambda: admin.get(f"{PROJECT}/tasks/2")["status"] == "succeeded")
-    waiting, finished = admin.every(firings)
     return {
-        "run": finished["run"],
-        "firing_gate": waiting["gate"].removeprefix("gate:"),
+        "run": admin.every(firings)[0]["run"],
+        "firing_gate": asking.firing("pending")["gate"].removeprefix("gate:"),
         "call_gate": eventually(lambda: admin.get(f"{PROJECT}/tasks/1")["gate"]).rpartition(":")[2],
         "agent": admin.every("/agents")[0]["id"],
     }
+
+
+def _take_script_out(admin):
+    repo, path = "/repos/demo-wedges", "refunds/wedge.yaml"
+    manifest = (files("cli") / "wedge-example/wedge.yaml").read_text()
+    text = manifest.replace("script: stand-in.json", "")
+    base = admin.every(f"{repo}/commits")[0]["id"]
+    admin.call("PUT", f"{repo}/contents", path=path, text=text, base=base)
+    Client(admin.server.url, admin.token).call(
+        INSTALL_WEDGE, InstallWedge("demo-wedges", "refunds")
+    )
 
 
 def _talk(admin, colleague, names):
