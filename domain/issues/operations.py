@@ -26,7 +26,7 @@ from domain.tools.declaration import Tool
 Sort = Literal["newest", "oldest", "updated", "priority", "due"]
 
 Title = Annotated[str, line(500), about("What it is about, in a line")]
-Body = Annotated[Markdown, NumberCursor, about("The description, in Markdown")]
+Body = Annotated[Markdown, about("The description, in Markdown")]
 TermName = Annotated[str, line(100)]
 LabelName = Annotated[
     str,

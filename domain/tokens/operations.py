@@ -11,7 +11,7 @@ from domain.people.operations import MANAGE_USERS
 from domain.tokens.model import ACCOUNT_SCOPE, MANAGE_CREDENTIALS, SIGN_IN, TokenKind
 from domain.tokens.scopes import DEFAULT_SCOPES
 
-Whose = Annotated[Locator, NumberCursor, about("Someone else's, if you are an owner")]
+Whose = Annotated[Locator, about("Someone else's, if you are an owner")]
 
 
 class NewToken(msgspec.Struct):
@@ -57,7 +57,7 @@ class ListCredentials(Input, frozen=True):
 
 
 class NameCredential(Input, frozen=True):
-    id: Annotated[Locator, NumberCursor, about("Its id, as the list shows it")]
+    id: Annotated[Locator, about("Its id, as the list shows it")]
 
 
 class IssueToken(Input, frozen=True):

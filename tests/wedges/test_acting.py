@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -72,14 +73,16 @@ def site(tmp_path_factory):
             pass_fds=handed,
         )
         runner = start(stack, *python, "deploy.processes.runner", env=environment)
+        second_edge = f"http://127.0.0.1:{sockets[0].getsockname()[1]}"
+        # As it starts it empties the quarantine, which here is the first Edge's too.
+        httpx.get(f"{second_edge}/readyz", timeout=60, trust_env=False)
         yield SimpleNamespace(
             home=home,
             shop_port=shop_port,
             server=server,
             receiver=receiver,
-            second_edge=f"http://127.0.0.1:{sockets[0].getsockname()[1]}",
+            second_edge=second_edge,
             second_runner=runner,
-            example=json.loads((home / "refunds/stand-in.json").read_text()),
             play=lambda *turns: script.write_text(json.dumps(turns)),
         )
 
@@ -194,12 +197,11 @@ def test_fifty_racing_actions_under_five_a_day_send_five(site, admin, work):
 
 @pytest.mark.slow
 def test_in_the_browser(site, org, admin, work, browse):
-    site.play(*site.example)
     example = site.home / "refunds"
     work.commit(
         {
             f"refunds/{name}": (example / name).read_text()
-            for name in ("wedge.yaml", "instructions.md", "knowledge/policy.md")
+            for name in ("wedge.yaml", "instructions.md", "knowledge/policy.md", "stand-in.json")
         }
     )
     admin.post("/projects/DX/repos", name="ops")
