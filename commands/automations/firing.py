@@ -125,6 +125,7 @@ def _card(rule: Rule, firing: FiringState, brief: Brief, path: str) -> Card:
         facts={
             "Budget": f"{rule.made.limits.budget:,} minor units",
             "Firing": f"{firing.name} of the automation {rule.id}",
+            **({"Model": "None: it plays the automation's script"} if rule.made.script else {}),
         },
         path=path,
     )
