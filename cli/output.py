@@ -1,5 +1,6 @@
 """Prints responses. Users' text is shown as text: nothing in it can steer the terminal."""
 
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Mapping
@@ -69,6 +70,10 @@ def print_output(operation: Operation[Any, Any, Any], output: Any, done: str | N
         _print_details(output)
 
 
+def print_cursor(cursor: str, which: str = "more") -> None:
+    print(f"There are {which}: add --cursor {inert(shlex.quote(cursor))}", file=sys.stderr)
+
+
 def _print_page(page: Page[Any]) -> None:
     if not page.items:
         print("Nothing to list", file=sys.stderr)
@@ -76,7 +81,7 @@ def _print_page(page: Page[Any]) -> None:
     columns = _layout(page.items[0]).columns
     print_table(columns, [[_text(getattr(item, name)) for name in columns] for item in page.items])
     if page.next_cursor:
-        print(f"There are more: add --cursor {inert(page.next_cursor)}", file=sys.stderr)
+        print_cursor(page.next_cursor)
 
 
 def _print_details(output: Any) -> None:

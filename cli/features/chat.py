@@ -9,7 +9,7 @@ from cli.attachments import add_download_verb, read_attachment
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, add_worded_verbs, run_operation, send
 from cli.layout import Group, Layout
-from cli.output import print_json
+from cli.output import print_cursor, print_json
 from cli.verbs import Verbs
 from client.api import Client
 from client.terminal import inert
@@ -68,7 +68,7 @@ def _history(operation: AnyOperation, arguments: Namespace) -> None:
         print("Nothing has been said yet", file=sys.stderr)
     for which, cursor in (("earlier", history.next_cursor), ("later", history.later_cursor)):
         if cursor:
-            print(f"There are {which} ones: add --cursor {inert(cursor)}", file=sys.stderr)
+            print_cursor(cursor, f"{which} ones")
 
 
 def _transcript(message: views.Message) -> str:

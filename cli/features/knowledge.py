@@ -9,7 +9,7 @@ import msgspec
 from cli.connection import active_project, connect
 from cli.derived import AnyOperation, add_verb, add_worded_verbs, send
 from cli.layout import Group, Layout
-from cli.output import details, print_json, print_output
+from cli.output import details, print_cursor, print_json, print_output
 from cli.tables import print_table
 from cli.verbs import Verbs
 from client.api import Client
@@ -122,7 +122,7 @@ def _print_tree(tree: Page[views.TreeEntry]) -> None:
     ]
     print_table(_COLUMNS[:4], rows)
     if tree.next_cursor:
-        print(f"There are more: add --cursor {inert(tree.next_cursor)}", file=sys.stderr)
+        print_cursor(tree.next_cursor)
 
 
 def _print_diff(diff: views.PageDiff) -> None:

@@ -5,6 +5,7 @@ import msgspec
 
 from cli.connection import connect
 from cli.derived import add_verb, show
+from cli.output import print_cursor
 from cli.tables import print_table
 from cli.verbs import Verbs
 from client.terminal import inert
@@ -31,9 +32,10 @@ def _search(arguments: Namespace) -> None:
     if results.items:
         rows = [row for hit in results.items for row in _rows(hit)]
         print_table(("type", "where", "title", "excerpt"), rows)
-    more = [f"There are more: add --cursor {results.next_cursor}"] if results.next_cursor else []
-    for note in (*([] if results.items else ["Nothing was found"]), *results.left_out, *more):
+    for note in (*([] if results.items else ["Nothing was found"]), *results.left_out):
         print(inert(note), file=sys.stderr)
+    if results.next_cursor:
+        print_cursor(results.next_cursor)
 
 
 def _rows(hit: Hit) -> list[tuple[str, ...]]:

@@ -6,7 +6,7 @@ import msgspec
 from cli.connection import connect
 from cli.derived import add_described_verbs, add_verb, send
 from cli.layout import Group, Layout
-from cli.output import print_json
+from cli.output import print_cursor, print_json
 from cli.verbs import Verbs
 from client.terminal import inert
 from domain.threads.operations import (
@@ -64,7 +64,7 @@ def _history(arguments: Namespace) -> None:
     else:
         print("Nothing has been said yet", file=sys.stderr)
     if cursor := conversation.next_cursor:
-        print(f"There are earlier ones: add --cursor {inert(cursor)}", file=sys.stderr)
+        print_cursor(cursor, "earlier ones")
     return None
 
 

@@ -1,3 +1,5 @@
+import shlex
+
 import httpx
 from playwright.sync_api import expect
 
@@ -94,3 +96,7 @@ def test_a_list_by_recency_puts_the_last_push_first_and_pages(admin, work, remot
     work.git("push", remote, "main")
     listed = admin.every("/repos", sort="recent", limit=2)
     assert [repo["name"] for repo in listed] == ["platform/api", "aardvark", "zebra"]
+
+    line = ("repo", "list", "--sort", "recent", "--limit", "2")
+    advice = admin.myelin(*line).stderr.removeprefix("There are more: add ")
+    assert admin.myelin(*line, *shlex.split(advice)).stdout.startswith("zebra\t")
