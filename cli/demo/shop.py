@@ -84,7 +84,7 @@ class Shop(NamedTuple):
 
 
 def open_shop(client: Client, prefix: str) -> Shop:
-    client.call(CREATE_PROJECT, CreateProject(name="Demo shop", prefix=prefix))
+    client.call(CREATE_PROJECT, CreateProject(name=f"{prefix.capitalize()} shop", prefix=prefix))
     bug = _file_issues(client, prefix)
     repo = client.call(CREATE_REPO, CreateRepo(project=prefix, name=f"{prefix.lower()}-shop"))
     pull = _propose_fix(client, repo, bug)

@@ -12,6 +12,9 @@ def test_on_a_server_without_a_model_every_stop_opens_and_each_approval_does_its
         assert admin.http.get(address).status_code == 200, address
     assert "DEMO" in admin.myelin("demo").stderr
 
+    assert admin.myelin("demo", "--prefix", "tour").returncode == 0
+    assert {"Demo shop", "Tour shop"} <= {project["name"] for project in admin.every("/projects")}
+
     admin.post(f"/gates/{places['Approval'].rpartition('/')[2]}/approve")
     eventually(lambda: admin.get("/issues/DEMO-1")["state"] == "closed")
 
