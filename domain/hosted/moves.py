@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from domain.hosted.model import Limits
-from domain.hosted.transcript import Call, Mishap, Reply, Returned, Step
+from domain.hosted.transcript import Brief, Call, Mishap, Reply, Returned, Step
 from domain.tools.catalogue import TOOLS
 
 MAX_SAME_CALLS = 3
@@ -41,11 +41,19 @@ def next_move(steps: Sequence[Step], limits: Limits) -> AskModel | MakeCall | Gi
         if sum(_is_same(call, each) for each in earlier) >= MAX_SAME_CALLS:
             return GiveUp(f"the model made the same call more than {MAX_SAME_CALLS} times")
         return MakeCall(call, f"call {_first_of_its_kind(call, earlier, answers)}")
-    if sum(isinstance(step, Reply) for step in steps) >= limits.turns:
+    turns = sum(isinstance(step, Reply) for step in steps)
+    if _is_scripted(steps) and answers and answers[-1].is_error:
+        # A script cannot notice, and would go on to report what never happened.
+        return GiveUp(f"the call in turn {turns} of its script failed")
+    if turns >= limits.turns:
         return GiveUp(f"it used all its {limits.turns} turns")
     if mishaps_in_a_row(steps) >= MAX_MISHAPS_IN_A_ROW:
         return GiveUp(f"the model's provider failed {MAX_MISHAPS_IN_A_ROW} times in a row")
     return AskModel()
+
+
+def _is_scripted(steps: Sequence[Step]) -> bool:
+    return any(isinstance(step, Brief) and step.script for step in steps)
 
 
 def mishaps_in_a_row(steps: Sequence[Step]) -> int:

@@ -24,7 +24,14 @@ def read_script(script: str) -> list[Turn]:
     if len(script) > MAX_SCRIPT_LENGTH:
         raise Invalid(f"A script may have {MAX_SCRIPT_LENGTH:,} characters")
     try:
-        turns: list[Turn] = msgspec.json.decode(script, type=_Turns)
-    except (msgspec.DecodeError, RecursionError) as error:
+        turns: list[Turn] = msgspec.json.decode(script.removeprefix("\ufeff"), type=_Turns)
+    except msgspec.DecodeError as error:
         raise Invalid(f"A script must be a JSON list of turns: {str(error)[:120]}") from None
+    except RecursionError:
+        raise Invalid("This script is nested too deeply") from None
+    for number, turn in enumerate(turns, 1):
+        if turn.arguments and not turn.tool:
+            raise Invalid(f"Turn {number} of the script has arguments, but no tool")
+    if all(turn.tool for turn in turns):
+        raise Invalid('A script must end with an answer, such as {"text": "Done"}')
     return turns

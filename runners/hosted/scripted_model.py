@@ -27,10 +27,14 @@ class ScriptedModel:
     async def complete(self, prompt: Prompt, max_tokens: int, seconds: float) -> Completion:
         number = sum(isinstance(message, Reply) for message in prompt.messages)
         try:
-            turn = read_script(self._script())[number]
-        except (OSError, Invalid, IndexError) as error:
-            words = f"its script has no readable turn {number + 1}"
+            turns = read_script(self._script())
+        except (OSError, Invalid) as error:
+            words = "its script cannot be read"
             raise NoReply(words, may_be_billed=False, may_retry=False, detail=str(error)) from None
+        if number >= len(turns):
+            words = "its script ended with no answer that meets the output's schema"
+            raise NoReply(words, may_be_billed=False, may_retry=False)
+        turn = turns[number]
         arguments = msgspec.json.encode(turn.arguments).decode()
         calls = (Call(f"call_{number}", turn.tool, arguments),) if turn.tool else ()
         return Completion(Reply(turn.text, calls), "complete", (0, 0))

@@ -71,6 +71,9 @@ def test_what_could_not_work_is_refused_at_creation(org, admin, ana):
         ({"run_as": Agent(ana).id}, "--runtime hosted"),
         ({"run_as": Agent(admin, runtime="hosted").id}, "was not found"),
         ({"script": '[{"tol": "issues.view"}]'}, "JSON list of turns"),
+        ({"script": '[{"tool": "issues.view"}]'}, "must end with an answer"),
+        ({"script": '[{"arguments": {"key": "DX-1"}}]'}, "Turn 1 of the script has arguments"),
+        ({"script": '[{"arguments": {"key": ' + "[" * 60_000}, "nested too deeply"),
         ({"task": " "}, "must say what to do"),
         ({"budget_minor_units": 0.5}, "budget_minor_units"),
     ]:

@@ -390,3 +390,21 @@ def test_the_scripted_stand_in_plays_its_file_and_says_what_it_is(admin, workers
     result = automation.result()
     assert (result["answer"], result["cost_minor_units"], comments(admin)) == ("Done", 0, ["Seen"])
     assert result["model"] == "a scripted stand-in, not a model"
+
+
+def test_a_script_saved_on_windows_plays_until_a_call_fails(admin, workers):
+    seen, late = ({"key": "DX-1", "body": body} for body in ("Seen", "Merged"))
+    turns = [
+        {"tool": "issues.comment", "arguments": seen},
+        {"tool": "git.merge"},
+        {"tool": "issues.comment", "arguments": late},
+        {"text": "Done"},
+    ]
+    script = "\ufeff" + json.dumps(turns, indent=2).replace("\n", "\r\n")
+    automation = Automation(admin, "issues.comment", script=script)
+    workers.start("scripted", model="-")
+    file_issue(admin)
+    result = automation.result()
+    assert (result["status"], comments(admin)) == ("failed", ["Seen"])
+    assert result["reason"] == "the call in turn 2 of its script failed"
+    assert "has not been given the tool git.merge" in result["steps"][-1]["text"]
