@@ -1,15 +1,22 @@
-"""HTTP connections that send a response's head together with its body.
-
-uvicorn writes the two apart, which costs a second system call here and wakes the client twice.
-"""
+"""HTTP connections that bound a request's head, and send a response's together with its body."""
 
 import asyncio
 from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+MAX_HEAD_BYTES = 128 << 10
+
+_HEAD_TOO_LARGE = (
+    b"HTTP/1.1 431 Request Header Fields Too Large\r\n"
+    b"content-type: text/plain\r\nconnection: close\r\n\r\n"
+    b"The request's address and headers are over %d KiB\n" % (MAX_HEAD_BYTES >> 10)
+)
+
 
 class _JoiningTransport:
+    """uvicorn writes head and body apart, which costs a system call and wakes the client twice."""
+
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport = transport
         self._head: bytes | None = None
@@ -40,5 +47,27 @@ class _JoiningTransport:
 
 
 class HttpConnection(HttpToolsProtocol):
+    # Since the last whole head or piece of a body. The parser would keep any number of them.
+    _held_bytes = 0
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(cast(asyncio.Transport, _JoiningTransport(transport)))
+
+    def data_received(self, data: bytes) -> None:
+        while data and not self.transport.is_closing():
+            room = MAX_HEAD_BYTES - self._held_bytes
+            if not room:
+                self.transport.write(_HEAD_TOO_LARGE)
+                self.transport.close()
+                return
+            piece, data = data[:room], data[room:]
+            self._held_bytes += len(piece)
+            super().data_received(piece)
+
+    def on_headers_complete(self) -> None:
+        self._held_bytes = 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._held_bytes = 0
+        super().on_body(body)

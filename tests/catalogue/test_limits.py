@@ -1,14 +1,17 @@
-"""The limits that hold for every request with a body."""
+"""The limits that hold for every request."""
 
 import http.client
 import json
 import re
+import socket
+from contextlib import suppress
 
 import pytest
 
 from domain.inputs import MAX_NESTING
 from domain.operations import API_ROOT
 from edge.api import MAX_BODY_BYTES
+from edge.connections import MAX_HEAD_BYTES
 from tests.catalogue.furnished import ROUTED
 from tests.support.people import Organisation
 
@@ -51,3 +54,35 @@ def test_a_value_at_the_limit_is_kept(admin):
     data = {"deep": json.loads(nested(MAX_NESTING - 1))}
     admin.call("PUT", "/projects/DX/records/orders/one", data=data)
     assert admin.get("/projects/DX/records/orders/one")["data"] == data
+
+
+def status_after(server, sent):
+    with socket.create_connection(("127.0.0.1", server.port), timeout=10) as connection:
+        # The server may hang up before all of it is sent.
+        with suppress(ConnectionError):
+            connection.sendall(sent)
+        return int(connection.recv(100).split()[1])
+
+
+@pytest.mark.parametrize(
+    ("start", "filling"),
+    [
+        (b"GET /api/v1/issues?", b"a"),
+        (b"GET /api/v1/issues HTTP/1.1\r\nCookie: ", b"a"),
+        (b"GET /api/v1/issues HTTP/1.1\r\n", b"A: b\r\n"),
+    ],
+)
+def test_too_large_a_head_is_refused_before_it_ends(server, start, filling):
+    assert status_after(server, (start + filling * MAX_HEAD_BYTES)[: MAX_HEAD_BYTES + 1]) == 431
+
+
+def test_too_large_a_trailer_is_refused_before_it_ends(admin):
+    head = f"POST /api/v1/projects HTTP/1.1\r\nAuthorization: Bearer {admin.token}\r\n"
+    start = f"{head}Transfer-Encoding: chunked\r\n\r\n2\r\n{{}}\r\n0\r\nA: ".encode()
+    assert status_after(admin.server, start + b"a" * 2 * MAX_HEAD_BYTES) == 431
+
+
+def test_each_request_of_a_connection_may_have_a_head_near_the_limit(admin):
+    headers = {"Padding": "a" * (MAX_HEAD_BYTES - 1000)}
+    for _ in range(3):
+        assert admin.http.get("/api/v1/issues", headers=headers).status_code == 200
