@@ -11,7 +11,7 @@ from litestar.background_tasks import BackgroundTask
 from litestar.response import Stream
 
 from commands.session import Session
-from domain.errors import NotFound, Refusal, Unauthenticated
+from domain.errors import NotFound, Refusal, TooLarge, Unauthenticated
 from domain.git.operations import PUSH, READ_REFS, Push, ReadRefs
 from domain.operations import authorize
 from edge.git import lfs, receive_pack, upload_pack
@@ -68,7 +68,11 @@ async def _push(
     if is_advertisement:
         refs = _announce("git-receive-pack") + await receive_pack.advertise(core, session, repo.id)
         return Response(refs, media_type="application/x-git-receive-pack-advertisement")
-    report = await receive_pack.receive(core, session, repo.id, WireReader(_body(request)))
+    try:
+        report = await receive_pack.receive(core, session, repo.id, WireReader(_body(request)))
+    except TooLarge as refusal:
+        # Of a 413, git would print the number alone.
+        report = receive_pack.fatal(refusal)
     return Response(report, media_type="application/x-git-receive-pack-result")
 
 

@@ -64,6 +64,11 @@ async def receive(core: Core, session: Session, repo: str, wire: WireReader) -> 
     return _in_band(b"\2", advice.encode()) + _in_band(b"\1", _report(updates, refused)) + FLUSH
 
 
+def fatal(refusal: Refusal) -> bytes:
+    """For a push that was not read to its end, so that no ref can be given the reason."""
+    return _in_band(b"\3", f"{refusal}\n".encode())
+
+
 async def _advice(session: Session, repo_id: str, moved: Sequence[RefUpdate]) -> str:
     """Where to open a pull request, for someone who has pushed one new branch."""
     if len(moved) != 1 or moved[0].old != NO_OBJECT or not moved[0].ref.startswith(BRANCHES):

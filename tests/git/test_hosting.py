@@ -51,6 +51,14 @@ def test_a_shallow_push_that_lacks_parents_is_refused(tmp_path, work, remote):
     assert work.remote_refs(remote) == {}
 
 
+def test_a_push_over_a_limit_is_told_which(work, remote):
+    work.commit({"a.txt": "a"})
+    pushed = work.attempt("push", *["--push-option=a"] * 101, remote, "main")
+    assert pushed.returncode != 0
+    assert "at most 100 options" in pushed.errors
+    assert not work.git("ls-remote", remote)
+
+
 def test_a_sha256_repository_is_refused(tmp_path, work, remote):
     modern = WorkTree.init(tmp_path / "modern", "--object-format=sha256")
     modern.commit({"a": "1"})
