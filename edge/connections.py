@@ -52,6 +52,7 @@ class HttpConnection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(cast(asyncio.Transport, _JoiningTransport(transport)))
+        self._close_if_silent()
 
     def data_received(self, data: bytes) -> None:
         while data and not self.transport.is_closing():
@@ -63,6 +64,15 @@ class HttpConnection(HttpToolsProtocol):
             piece, data = data[:room], data[room:]
             self._held_bytes += len(piece)
             super().data_received(piece)
+        if self.cycle is None or self.cycle.response_complete:
+            self._close_if_silent()
+
+    def _close_if_silent(self) -> None:
+        """uvicorn times the silence after a response, but not before or within a head."""
+        self._unset_keepalive_if_required()
+        self.timeout_keep_alive_task = self.loop.call_later(
+            self.timeout_keep_alive, self.timeout_keep_alive_handler
+        )
 
     def on_headers_complete(self) -> None:
         self._held_bytes = 0

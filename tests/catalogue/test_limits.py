@@ -1,19 +1,23 @@
 """The limits that hold for every request."""
 
+import asyncio
 import http.client
 import json
 import re
 import socket
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
+import uvicorn
+from uvicorn.server import ServerState
 
 from domain.inputs import MAX_NESTING
 from domain.operations import API_ROOT
 from edge.api import MAX_BODY_BYTES
-from edge.connections import MAX_HEAD_BYTES
+from edge.connections import MAX_HEAD_BYTES, HttpConnection
 from tests.catalogue.furnished import ROUTED
 from tests.support.people import Organisation
+from tests.support.server import run_async
 
 ROUTES = [route for each in ROUTED.values() for route in each.routes if route.method != "GET"]
 
@@ -86,3 +90,21 @@ def test_each_request_of_a_connection_may_have_a_head_near_the_limit(admin):
     headers = {"Padding": "a" * (MAX_HEAD_BYTES - 1000)}
     for _ in range(3):
         assert admin.http.get("/api/v1/issues", headers=headers).status_code == 200
+
+
+@pytest.mark.parametrize("sent", [b"", b"GET / HTTP/1.1\r\nHost: "])
+def test_a_connection_that_falls_silent_before_its_head_ends_is_closed(sent):
+    async def no_app(scope, receive, send):
+        pass
+
+    async def answer():
+        config = uvicorn.Config(no_app, ws="none", log_config=None, timeout_keep_alive=0.05)
+        ours, theirs = socket.socketpair()
+        connection = HttpConnection(config, ServerState(), {})
+        await asyncio.get_running_loop().connect_accepted_socket(lambda: connection, theirs)
+        reader, writer = await asyncio.open_connection(sock=ours)
+        with closing(writer):
+            writer.write(sent)
+            return await asyncio.wait_for(reader.read(), 5)
+
+    assert run_async(answer()) == b""
