@@ -180,7 +180,7 @@ SECTIONS = (
     Section(
         "Automations",
         "automations",
-        {"Status": 8, "Event": 22, "Task": 0, "Fired": 5},
+        {"Status": 9, "Event": 21, "Task": 0, "Fired": 5},
         "You have no automations.",
         _automations,
     ),

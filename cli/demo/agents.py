@@ -91,11 +91,10 @@ def automate_triage(client: Client, shop: Shop) -> Automation:
     triager = CreateAgent(f"{shop.prefix} triage", ("issues.view", "issues.comment"), "hosted")
     rule = CreateAutomation(
         event="issue.issue.created",
-        where=f"payload.project == '{shop.prefix}'",
+        where=f"payload.key == '{shop.next_key}'",
         run_as=client.call(CREATE_AGENT, triager).id,
         task="Read the new issue, and ask in one comment for whatever is needed to reproduce it.",
         budget_minor_units=250_000,
-        max_firings=1,
         require_human_approval=True,
         script=json.dumps(turns, indent=2),
     )
