@@ -45,6 +45,8 @@ def run(forge: Forge, setting: Setting) -> Iterator[Measure]:
     async def until_counted(connection: Connection, _: int) -> None:
         """A list waits for the read models, so their work is inside the time."""
         await connection.get(forge.paths["list issues"])
+        first = await connection.get(forge.paths["view issue"].format(number=1))
+        assert re.search(rb'"comment(s|_count)":[1-9]', first), "the first comment is not counted"
 
     yield Measure(
         "Create an issue", per_second(forge, setting.seconds, create, until_readable), "/s"

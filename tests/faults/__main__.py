@@ -26,10 +26,11 @@ def main():
     )
     parser.add_argument("--only", action="append", help="a kind of fault, such as 'kill edge'")
     parser.add_argument("--plant", help="a bug from planted/sitecustomize.py to put in first")
+    parser.add_argument("--ci", action="store_true", help="also run CI jobs, and strike its runner")
     arguments = parser.parse_args()
 
     directory = Path(tempfile.mkdtemp(prefix="myelin-faults-"))
-    harness = Harness(directory, arguments.seed, arguments.plant)
+    harness = Harness(directory, arguments.seed, arguments.plant, arguments.ci)
     harness.run(arguments.faults, arguments.longest, arguments.only, arguments.overlap)
     report(harness)
     if harness.violations:

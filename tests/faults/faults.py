@@ -13,12 +13,12 @@ PARTS = ("edge", "projector", "runner", "postgres", "nats", "valkey")
 
 
 class Faults:
-    def __init__(self, server, wire, disk, random, longest):
+    def __init__(self, server, wire, disk, random, longest, parts):
         self._server, self._wire, self._disk = server, wire, disk
         self._random, self._longest = random, longest
         self.kinds = {
-            **{f"kill {part}": partial(self._kill, part) for part in PARTS},
-            **{f"pause {part}": partial(self._pause, part) for part in PARTS},
+            **{f"kill {part}": partial(self._kill, part) for part in parts},
+            **{f"pause {part}": partial(self._pause, part) for part in parts},
             "kill everything": self._kill_everything,
             "kill the supervisor": self._kill_supervisor,
             "drop JetStream's store": partial(self._kill_and_drop, "nats", "nats"),

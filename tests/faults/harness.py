@@ -10,9 +10,10 @@ from collections import Counter, defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.faults.building import LEASE_SECONDS, Building
 from tests.faults.caller import PATIENCE_SECONDS, Violation, persist, require
 from tests.faults.disk import Disk
-from tests.faults.faults import Faults
+from tests.faults.faults import PARTS, Faults
 from tests.faults.jobs import AGENT_SCRIPT, JOBS
 from tests.faults.wire import Wire
 from tests.support.git import WorkTree
@@ -21,10 +22,11 @@ from tests.support.server import Server, eventually
 
 
 class Harness:
-    def __init__(self, directory, seed, planted=None):
+    def __init__(self, directory, seed, planted=None, with_ci=False):
         self._directory = directory
         self._random = random.Random(seed)
         self._planted = planted
+        self._with_ci = with_ci
         self._stopping = threading.Event()
         self.violations = []
         self.acts = Counter()
@@ -37,8 +39,10 @@ class Harness:
         try:
             with Server(disk.directory, **self._settings()) as server, Wire(server.port) as wire:
                 org = Organisation(server, project=False)
-                jobs = [job(org, wire, self._directory) for job in JOBS]
-                faults = Faults(server, wire, disk, self._random, longest).kinds
+                work = (*JOBS, Building) if self._with_ci else JOBS
+                jobs = [job(org, wire, self._directory) for job in work]
+                parts = (*PARTS, "ci") if self._with_ci else PARTS
+                faults = Faults(server, wire, disk, self._random, longest, parts).kinds
                 with self._at_work(jobs):
                     for kind in self._schedule(kinds or list(faults), count):
                         self._strike(kind, faults[kind], jobs, self._random.random() < overlap)
@@ -52,6 +56,9 @@ class Harness:
         script = self._directory / "script.json"
         script.write_text(json.dumps(AGENT_SCRIPT))
         settings = {"MYELIN_MODEL_PROVIDER": "scripted", "MYELIN_MODEL": str(script)}
+        if self._with_ci:
+            settings["MYELIN_RUNNER_JOBS"] = "2"
+            settings["MYELIN_RUNNER_LEASE_SECONDS"] = str(LEASE_SECONDS)
         if self._planted:
             plants = Path(__file__).with_name("planted")
             settings |= {"PYTHONPATH": str(plants), "PLANTED_BUG": self._planted}
@@ -77,6 +84,7 @@ class Harness:
         time.sleep(self._random.uniform(0, 0.2))
 
     def _await_progress(self, jobs):
+        jobs = [job for job in jobs if job.shows_recovery]
         before = [len(job.acknowledged) for job in jobs]
 
         def all_have_written():

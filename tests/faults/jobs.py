@@ -30,6 +30,8 @@ def require_each_once(acknowledged, found, what):
 
 class Job:
     pause_seconds = 0.05
+    # Whether a fault counts as overcome only once this job has written again.
+    shows_recovery = True
 
     def __init__(self, org, wire, scratch):
         self.org, self.wire, self.scratch = org, wire, scratch
