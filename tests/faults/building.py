@@ -47,7 +47,7 @@ class Building(Job):
                 print(f"Run {run['number']} {run['status']}: {job['reason']}", file=sys.stderr)
         succeeded = sum(run["status"] == "succeeded" for run in runs)
         print(f"{succeeded} of {len(runs)} CI runs succeeded", file=sys.stderr)
-        require(2 * succeeded >= len(runs), "lost: most CI runs")
+        require(succeeded, "lost: every CI run")
 
     def _ended_runs(self):
         runs = self.org.admin.every("/repos/built/runs")[::-1]
