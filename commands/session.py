@@ -12,11 +12,11 @@ from commands.heads import Standing
 from domain.access import Access
 from domain.errors import Unavailable
 from domain.events import Cause, State, StreamKind
-from domain.sealed import ERASED_TEXT, Sealed
+from domain.sealed import Sealed
 from store.batcher import Batcher
 from store.database import Database
 from store.folds import Folds
-from store.keyring import Key
+from store.keyring import Key, text_of
 from store.stores import Stores
 
 if TYPE_CHECKING:
@@ -30,8 +30,7 @@ READ_DEADLINE_SECONDS = 5
 
 class HeldKeys(dict[str, Key | None]):
     def open(self, sealed: Sealed, stream: str) -> str:
-        key = self[sealed.key]
-        return key.open(sealed, stream) if key else ERASED_TEXT
+        return text_of(sealed, stream, self[sealed.key])
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,8 +85,7 @@ class Snapshot:
         return HeldKeys({identity: await self.key(identity) for identity in wanted})
 
     async def open(self, sealed: Sealed, stream: str) -> str:
-        key = await self.key(sealed.key)
-        return key.open(sealed, stream) if key else ERASED_TEXT
+        return text_of(sealed, stream, await self.key(sealed.key))
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,11 +11,11 @@ from domain.access import CI, Access
 from domain.errors import Conflict, TooLarge
 from domain.events import Cause, Event, Record, State, StreamKind, chain_hash, numbered
 from domain.privacy.holders import HOLDERS
-from domain.sealed import BENEATH, ERASED_TEXT, KEYS, KeyCreated, Sealed
+from domain.sealed import BENEATH, KEYS, KeyCreated, Sealed
 from store import log
 from store.database import Reader
 from store.folds import Fold, Folds
-from store.keyring import Key, Keyring
+from store.keyring import Key, Keyring, text_of
 from store.log import Head
 
 MAX_EVENT_BYTES = 4 << 20
@@ -168,7 +168,7 @@ class Transaction:
         key = await self._keyring.get(
             self.access.organisation.id, sealed.key, self._access_position
         )
-        return key.open(sealed, kind.stream(identity)) if key else ERASED_TEXT
+        return text_of(sealed, kind.stream(identity), key)
 
     async def use_key(self, scope: str) -> Key:
         """Finds or makes the caller's key for a scope, which `seal` then uses."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from domain.sealed import BENEATH, Sealed
+from domain.sealed import BENEATH, ERASED_TEXT, Sealed
 from store.key_mirrors import KEY, destroy_everywhere, marker_of
 from store.shelves import Shelf, get_bytes, put_bytes
 
@@ -66,6 +66,11 @@ class Key:
     def fingerprint(self, content: bytes) -> bytes:
         """Says whether two inputs are equal, and once the key is gone says nothing."""
         return hmac.digest(self._fingerprint_key, content, "sha256")
+
+
+def text_of(sealed: Sealed, stream: str, key: Key | None) -> str:
+    """The key is what `Keyring.get` gave."""
+    return key.open(sealed, stream) if key else ERASED_TEXT
 
 
 class Keyring:
