@@ -33,7 +33,7 @@ _BULK = re.compile("/-/archive/|/export")
 
 
 class Untimed(Exception):
-    """The sample, which is made for the API, does not suit another interface."""
+    """The call failed. A write's sample is made for the API, and may not suit another interface."""
 
 
 class Time(NamedTuple):
@@ -93,11 +93,11 @@ def mcp_calls(names: list[str], org: Furnished) -> Times:
     tools = [n for n in names if ROUTED[n].tool and not n.startswith(("threads.", "workspace."))]
     agent = Agent(org.owner, *(ROUTED[name].tool_name for name in tools))
 
-    async def time_tool(name: str, token: str, samples: list[dict[str, Any]]) -> list[float]:
+    async def time_tool(name: str, token: str, sample: dict[str, Any], count: int) -> list[float]:
         operation, times = ROUTED[name], []
+        arguments = {k: v for k, v in sample.items() if k in operation.tool.fields}
         async with over_http(org.owner.server, token) as client:
-            for sample in samples:
-                arguments = {k: v for k, v in sample.items() if k in operation.tool.fields}
+            for _ in range(count):
                 started = time.perf_counter()
                 result = await client.call_tool(operation.tool_name.replace(".", "_"), arguments)
                 times.append((time.perf_counter() - started) * 1000)
@@ -106,7 +106,7 @@ def mcp_calls(names: list[str], org: Furnished) -> Times:
         return times
 
     def time_calls(name: str, count: int) -> list[float]:
-        return run_async(time_tool(name, agent.run().token, [org.sample(name)] * count))
+        return run_async(time_tool(name, agent.run().token, org.sample(name), count))
 
     def time_it(name: str) -> Time:
         if name in QUERIES:
@@ -151,6 +151,8 @@ def _each(names: list[str], time_it: Callable[[str], Time]) -> Times:
         try:
             timed[name] = time_it(name)
         except Untimed as cause:
+            if name in QUERIES:
+                raise
             print(f"  not timed: {name}: {str(cause).splitlines()[0]}", file=sys.stderr)
     return timed
 
