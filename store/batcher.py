@@ -1,9 +1,10 @@
 """Group commit, and its twin for reads: callers who arrive together share one round trip."""
 
 import asyncio
-import contextvars
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
+
+from store.background import in_background
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -25,8 +26,7 @@ class Batcher(Generic[Job, Result]):
         future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._waiting.append((job, future))
         if self._loop is None or self._loop.done():
-            # The loop serves many requests, so it must not log under the first one's id.
-            self._loop = asyncio.create_task(self._drain(), context=contextvars.Context())
+            self._loop = in_background(self._drain())
         return future
 
     async def _drain(self) -> None:

@@ -1,10 +1,10 @@
 """One listener for a process, so that its duties sleep until a log grows instead of polling."""
 
 import asyncio
-import contextvars
 from contextlib import suppress
 from functools import partial
 
+from store.background import in_background
 from store.database import Database, Held
 from store.duties import keep_running
 from store.log import APPENDED_CHANNEL
@@ -30,8 +30,7 @@ class Bell:
         """For an Edge, which has no use for the bell until a request waits for it."""
         if self._listener is None:
             duty = keep_running("bell", partial(self.listen, database))
-            # It outlives the request that set it off, so it must not log under that one's id.
-            self._listener = asyncio.create_task(duty, context=contextvars.Context())
+            self._listener = in_background(duty)
 
     async def rings_within(self, ring: asyncio.Event, seconds: float) -> bool:
         if seconds > 0 and not self._is_closed:

@@ -1,7 +1,6 @@
 """Merges a repository's small packs, in the background of the process that took a push."""
 
 import asyncio
-import contextvars
 
 import structlog
 
@@ -13,6 +12,7 @@ from domain.git.compaction import packs_to_merge
 from domain.git.model import GIT, GitState, PacksCompacted
 from domain.git.operations import COMPACT, Compact
 from domain.repos.model import Repo
+from store.background import in_background
 from store.git.quarantine import quarantine
 
 logger = structlog.get_logger()
@@ -23,7 +23,7 @@ _running: dict[str, asyncio.Task[None]] = {}
 def compact_soon(core: Core, org: str, repo_id: str, state: GitState) -> None:
     if repo_id not in _running and packs_to_merge(list(state.packs.values())):
         work = _compact(core, org, repo_id)
-        _running[repo_id] = asyncio.create_task(work, context=contextvars.Context())
+        _running[repo_id] = in_background(work)
 
 
 async def _compact(core: Core, org: str, repo_id: str) -> None:

@@ -1,7 +1,6 @@
 """An Edge's feeds. It listens to PostgreSQL only while some stream is open."""
 
 import asyncio
-import contextvars
 from collections import Counter
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from commands.session import Session
 from domain.errors import RateLimited
 from domain.live.updates import HEARTBEAT_SECONDS
 from store import presence
+from store.background import in_background
 from store.duties import keep_running
 from store.log import APPENDED_CHANNEL
 from store.stores import Stores
@@ -56,11 +56,11 @@ class Hub:
     def _feed_for(self, session: Session) -> Feed:
         org = session.org
         if not self._feeds:
-            self._duties[""] = _start(keep_running("live listener", self._listen))
+            self._duties[""] = in_background(keep_running("live listener", self._listen))
             self._errand(self._tend())
         if org not in self._feeds:
             self._feeds[org] = Feed(session.snapshot)
-            self._duties[org] = _start(keep_running("live feed", self._feeds[org].follow))
+            self._duties[org] = in_background(keep_running("live feed", self._feeds[org].follow))
         # Its announcement may have come before the feed was there to hear it.
         self._feeds[org].nudge()
         return self._feeds[org]
@@ -93,10 +93,5 @@ class Hub:
             self._errand(presence.announce(self._stores.settings.valkey_url, org, fresh))
 
     def _errand(self, work: Coroutine[Any, Any, None]) -> None:
-        self._errands.add(task := _start(work))
+        self._errands.add(task := in_background(work))
         task.add_done_callback(self._errands.discard)
-
-
-def _start(work: Coroutine[Any, Any, Any]) -> "asyncio.Task[Any]":
-    # It outlives the request that set it off, so it must not log under that one's id.
-    return asyncio.create_task(work, context=contextvars.Context())

@@ -1,7 +1,6 @@
 """The SDK's HTTP transport, serving the tools of whichever run a request was signed in as."""
 
 import asyncio
-import contextvars
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -15,6 +14,7 @@ from commands.session import Session
 from commands.tools.calling import call_tool
 from domain.tools.operations import LIST_TOOLS, Called, EveryTool, ToolView
 from edge.failures import as_refusal
+from store.background import in_background
 
 _TOOLBOX = "myelin.toolbox"
 
@@ -44,8 +44,7 @@ class _Transport:
         server = build_server(_toolbox_for, AGENT_INSTRUCTIONS)
         self.manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
         self.is_running = asyncio.Event()
-        # It outlives the request that started it, and must not log under that request's id.
-        self._task = asyncio.create_task(self._run(), context=contextvars.Context())
+        self._task = in_background(self._run())
 
     async def _run(self) -> None:
         async with self.manager.run():

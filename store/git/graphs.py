@@ -1,7 +1,6 @@
 """Git's index of the paths that each commit changed. It makes blame and a file's history quick."""
 
 import asyncio
-import contextvars
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import structlog
 
 from domain.errors import Unavailable
 from domain.git.model import GitState
+from store.background import in_background
 from store.git.program import Git, GitFailed
 
 # A first index takes as long as some thirty walks, so only a history that is slow to walk gets one.
@@ -46,9 +46,7 @@ class CommitGraphs:
         if is_busy or is_too_large or self._versions.get(repository) == state.version:
             return
         self._versions[repository] = state.version
-        # It outlives the request that set it off, so it must not log under that one's id.
-        context = contextvars.Context()
-        self._writing = asyncio.create_task(self._write(repository, state), context=context)
+        self._writing = in_background(self._write(repository, state))
 
     async def _write(self, repository: Path, state: GitState) -> None:
         tips = "\n".join(set(state.refs.values())).encode()
