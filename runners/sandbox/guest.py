@@ -14,6 +14,7 @@ import resource
 import select
 import signal
 import socket
+import stat
 import struct
 import subprocess
 import sys
@@ -105,6 +106,7 @@ def _answer(channel: Channel, request: bytes) -> None:
         "signal": _signal,
         "read": _read,
         "write": _write,
+        "list": _list,
     }
     try:
         arguments = json.loads(request)
@@ -122,6 +124,28 @@ def _read(channel: Channel, path: str, max_bytes: int) -> None:
     with open(path, "rb") as file:
         while chunk := file.read(min(CHUNK_BYTES, max_bytes + 1 - file.tell())):
             channel.send(OUTPUT, chunk)
+    channel.send(DONE)
+
+
+def _list(channel: Channel, path: str, after: str, limit: int) -> None:
+    def shown(name: str) -> str:
+        return os.fsencode(name).decode(errors="replace")
+
+    kinds = {stat.S_IFDIR: "directory", stat.S_IFREG: "file", stat.S_IFLNK: "link"}
+    entries = []
+    directory = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        names = sorted((name for name in os.listdir(directory) if shown(name) > after), key=shown)
+        for name in names[:limit]:
+            with suppress(FileNotFoundError):
+                found = os.lstat(name, dir_fd=directory)
+                kind = kinds.get(stat.S_IFMT(found.st_mode), "other")
+                entries.append((shown(name), kind, found.st_size if kind == "file" else 0))
+    finally:
+        os.close(directory)
+    answer = json.dumps(entries).encode()
+    for start in range(0, len(answer), CHUNK_BYTES):
+        channel.send(OUTPUT, answer[start : start + CHUNK_BYTES])
     channel.send(DONE)
 
 

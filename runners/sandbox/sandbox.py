@@ -8,6 +8,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from runners.sandbox import guest
 from runners.sandbox.layout import HOME, WORKSPACE
 from runners.sandbox.limits import MEGABYTE, Limits, spelled
@@ -30,6 +32,9 @@ ENVIRONMENT = {
 }
 
 _LAST_WORD_SECONDS = 2
+# A name has 255 bytes at most, and JSON may spell each with six.
+_ENTRY_BYTES = 2000
+_NONSENSE = "The sandbox gave an answer that makes no sense"
 
 
 class SandboxError(Exception):
@@ -54,6 +59,12 @@ class Finished(NamedTuple):
     status: int
     output: bytes
     errors: bytes
+
+
+class Entry(NamedTuple):
+    name: str
+    kind: str
+    size: int
 
 
 class Channel:
@@ -187,12 +198,23 @@ class Sandbox:
 
     async def read_file(self, path: str, max_bytes: int = MEGABYTE) -> bytes | None:
         """None if it is no regular file. The guest opens it, so no link leads to the host."""
+        return await self._fetch("read", path, max_bytes, max_bytes=max_bytes)
+
+    async def list_directory(self, path: str, after: str, limit: int) -> list[Entry]:
+        """By name. The guest lists it, which spares starting a process."""
+        answer = await self._fetch("list", path, limit * _ENTRY_BYTES, after=after, limit=limit)
+        try:
+            return msgspec.json.decode(answer or b"", type=list[Entry])
+        except ValueError:
+            raise SandboxError(_NONSENSE) from None
+
+    async def _fetch(self, action: str, path: str, most: int, **arguments: object) -> bytes | None:
         content = bytearray()
-        with closing(await self.request("read", path=path, max_bytes=max_bytes)) as channel:
+        with closing(await self.request(action, path=path, **arguments)) as channel:
             while (received := await channel.receive())[0] != guest.DONE:
                 content += received[1]
-                if len(content) > max_bytes:
-                    raise SandboxError(f"{path} is over the limit of {max_bytes:,} bytes")
+                if len(content) > most:
+                    raise SandboxError(f"{path} is over the limit of {most:,} bytes")
         return None if received[1] else bytes(content)
 
     async def write_file(self, path: str, content: bytes) -> None:
@@ -247,5 +269,5 @@ class Sandbox:
 
 def _number(content: bytes) -> int:
     if not content.isdigit() or len(content) > 10:
-        raise SandboxError("The sandbox gave an answer that makes no sense")
+        raise SandboxError(_NONSENSE)
     return int(content)

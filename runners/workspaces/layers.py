@@ -27,8 +27,8 @@ MAX_LAYERS = 256
 PACKER_SECONDS = 900
 
 
-def packer_command(verb: str, *arguments: object) -> list[str]:
-    return [*python_command(PACKER.name), verb, json.dumps(arguments)]
+def packer_command(verb: str) -> list[str]:
+    return [*python_command(PACKER.name), verb]
 
 
 def sandbox_limits(settings: Settings) -> Limits:

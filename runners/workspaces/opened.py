@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
-import msgspec
 import structlog
 
 from commands.core import Core
@@ -129,12 +128,14 @@ class OpenWorkspace:
             raise Conflict(f"That file cannot be written: {_system_words(error)}") from None
 
     async def list_files(self, path: str, after: str, limit: int) -> list[WorkspaceEntry]:
-        command = packer_command("list_files", path, after, limit)
-        answer = (await self.sandbox.run(command, seconds=FILE_SECONDS)).errors
         try:
-            return msgspec.json.decode(answer, type=list[WorkspaceEntry])
-        except ValueError:
+            async with asyncio.timeout(FILE_SECONDS):
+                entries = await self.sandbox.list_directory(path, after, limit)
+        except SandboxEnded:
+            raise
+        except (SandboxError, TimeoutError):
             raise NotFound("The workspace has no readable directory at that path") from None
+        return [WorkspaceEntry(*entry) for entry in entries]
 
     async def save(self) -> None:
         if self.ending:

@@ -1,8 +1,8 @@
-"""Packs, unpacks and lists a workspace, inside the sandbox, on the standard library.
+"""Packs and unpacks a workspace, inside the sandbox, on the standard library.
 
 A layer is gzip over marshalled records. Unlike tar's, they can say that a path has gone, and need
 no file's size beforehand, so a file may grow while it is read. Layers unpack end to end.
-An archive goes through standard input or output, and an answer, as JSON, to standard error.
+An archive goes through standard input or output.
 """
 
 import gzip
@@ -13,7 +13,7 @@ import os
 import signal
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -135,25 +135,6 @@ def unpack() -> None:
             os.chmod(path, mode)
 
 
-def _shown(name: str) -> str:
-    return os.fsencode(name).decode(errors="replace")
-
-
-def list_files(directory: str, after: str, limit: int) -> list[dict[str, object]] | None:
-    if not os.path.isdir(directory):
-        return None
-    kinds = {stat.S_IFDIR: "directory", stat.S_IFREG: "file", stat.S_IFLNK: "link"}
-    names = sorted((name for name in os.listdir(directory) if _shown(name) > after), key=_shown)
-    entries = []
-    for name in names[:limit]:
-        with suppress(FileNotFoundError):
-            found = os.lstat(f"{directory}/{name}")
-            kind = kinds.get(stat.S_IFMT(found.st_mode), "other")
-            size = found.st_size if kind == "file" else 0
-            entries.append({"name": _shown(name), "kind": kind, "size": size})
-    return entries
-
-
 def end_all_others() -> None:
     """The sandbox has its own process ids, and this spares its first."""
     with suppress(ProcessLookupError):
@@ -161,6 +142,4 @@ def end_all_others() -> None:
 
 
 if __name__ == "__main__":
-    verbs: list[Callable[..., object]] = [pack, unpack, list_files, end_all_others]
-    chosen = next(verb for verb in verbs if verb.__name__ == sys.argv[1])
-    json.dump(chosen(*json.loads(sys.argv[2])), sys.stderr)
+    {verb.__name__: verb for verb in (pack, unpack, end_all_others)}[sys.argv[1]]()

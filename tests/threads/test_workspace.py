@@ -112,6 +112,24 @@ def test_a_fresh_context_continues_the_work(admin, work, remote):
     assert run.refusal("workspace.checkout", thread=thread.id, repo="platform/api")[0] == 403
 
 
+def test_a_listing_has_kinds_sizes_and_names_of_any_bytes(thread):
+    def listing(path):
+        return thread.person.request("GET", f"{thread.path}/workspace/files", path=path, limit=1000)
+
+    thread.output_of(
+        r"""mkdir long; echo four > $'odd \xff'; ln -s long link; mkfifo pipe
+        cd long; touch {100..299}$(printf '\001%.0s' {1..250})"""
+    )
+    assert [tuple(entry.values()) for entry in listing(".").json()["items"]] == [
+        ("link", "link", 0),
+        ("long", "directory", 0),
+        ("odd \ufffd", "file", 5),
+        ("pipe", "other", 0),
+    ]
+    assert len(listing("link").json()["items"]) == 200
+    assert [listing(path).status_code for path in ("pipe", "none")] == [404, 404]
+
+
 def test_commands_are_bounded_happen_once_and_end_with_their_agent(server, thread):
     run, own = thread.agent.run(), {"thread": thread.id}
     once = {"command": "echo x >> count; seq 100000; exit 3", "idempotency_key": "once"}
