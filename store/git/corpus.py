@@ -1,6 +1,7 @@
 """A commit's text files end to end in one file, which is far quicker to scan than packs are.
 
-It lies in the repository's disposable copy. After a push, only the new blobs are added.
+A second file has the distinct words of each, folded. It is far smaller, and tells which to scan.
+Both lie in the repository's disposable copy. After a push, only the new blobs are added.
 """
 
 import asyncio
@@ -12,31 +13,43 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 import msgspec
 
 from domain.code.names import path_text
+from domain.search.words import FOLDING
 from store.git.contents import is_binary
 from store.git.reader import Reader
 
 MAX_FILE_BYTES = 1 << 20
 
+# Capitals become small, and the rest of ASCII, but for letters and digits, parts words.
+_PARTING = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256)).lower()
+
 _locks: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
 
-class File(NamedTuple):
-    """Its text ends with a line break. One that is binary or too large has none."""
+class Stretch(msgspec.Struct, array_like=True, frozen=True, order=True, gc=False):
+    """It ends with a line break."""
 
     start: int
     end: int
+
+
+class File(msgspec.Struct, array_like=True, frozen=True, order=True, gc=False):
+    """One that is binary or too large has neither text nor words."""
+
+    text: Stretch
+    words: Stretch
     is_ascii: bool
     path: str
     blob: str
 
 
-# A file's first three fields.
-_Span = tuple[int, int, bool]
+# A file's fields before its path.
+_Span = tuple[Stretch, Stretch, bool]
+_NO_TEXT = (Stretch(0, 0), Stretch(0, 0), True)
 
 
 class _Contents(msgspec.Struct):
@@ -51,6 +64,7 @@ class Corpus:
     files: list[File]
     # It also holds text that the commit no longer has.
     text: mmap.mmap
+    words: mmap.mmap
 
 
 _decode = msgspec.msgpack.Decoder(_Contents).decode
@@ -63,18 +77,39 @@ async def open_corpus(reader: Reader, commit: str) -> Corpus:
         contents = _read_contents(directory)
         if contents is None or contents.commit != commit:
             contents = await _bring_to(reader, commit, directory, contents)
-        with (directory / contents.text_file).open("rb") as file:
-            return Corpus(contents.files, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        text = directory / contents.text_file
+        return Corpus(contents.files, _mapped(text), _mapped(_words_beside(text)))
+
+
+def words_in(text: bytes) -> set[bytes]:
+    """Whatever a literal matches, each word of the literal is part of a word there."""
+    words = set(text.translate(_PARTING).split())
+    if text.isascii():
+        return words
+    others = {word for word in words if not word.isascii()}
+    folded = b" ".join(others).decode(errors="replace").translate(FOLDING).encode()
+    return (words - others).union(folded.translate(_PARTING).split())
+
+
+def _words_beside(text: Path) -> Path:
+    return text.with_suffix(".words")
+
+
+def _mapped(path: Path) -> mmap.mmap:
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def _read_contents(directory: Path) -> _Contents | None:
     """None also for what a power cut left unfinished."""
     try:
         contents = _decode((directory / "contents").read_bytes())
-        size = (directory / contents.text_file).stat().st_size
+        text = directory / contents.text_file
+        size, words_size = text.stat().st_size, _words_beside(text).stat().st_size
     except (FileNotFoundError, msgspec.DecodeError):
         return None
-    return contents if size and all(file.end <= size for file in contents.files[-1:]) else None
+    fits = all(one.text.end <= size and one.words.end <= words_size for one in contents.files[-1:])
+    return contents if size and words_size and fits else None
 
 
 async def _bring_to(
@@ -86,9 +121,10 @@ async def _bring_to(
         path_text(path): facts[-40:].decode() for facts, _, path in entries if b"blob" in facts
     }
     wanted = set(blobs.values())
-    spans = {file.blob: file[:3] for file in old.files if file.blob in wanted} if old else {}
+    kept = [file for file in old.files if file.blob in wanted] if old else []
+    spans = {file.blob: (file.text, file.words, file.is_ascii) for file in kept}
 
-    in_use = sum(end - start for start, end, _ in spans.values())
+    in_use = sum(text.end - text.start for text, _, _ in spans.values())
     if old is None or 2 * in_use < (directory / old.text_file).stat().st_size:
         # Scans under way keep the file that they have mapped.
         for stale in directory.iterdir():
@@ -112,22 +148,31 @@ async def _append(reader: Reader, blobs: Collection[str], path: Path) -> dict[st
     with tempfile.TemporaryFile(dir=path.parent) as batch:
         repository = await reader.directory()
         await reader.stores.git.run(repository, "cat-file", "--batch", stdin=small, stdout=batch)
-        return dict.fromkeys(blobs, (0, 0, True)) | await asyncio.to_thread(_copy_text, batch, path)
+        return dict.fromkeys(blobs, _NO_TEXT) | await asyncio.to_thread(_copy_text, batch, path)
 
 
 def _copy_text(batch: IO[bytes], path: Path) -> dict[str, _Span]:
     spans = {}
     batch.seek(0)
-    with path.open("ab") as text:
-        text.write(b"\n")
+    with path.open("ab") as text, _words_beside(path).open("ab") as words:
+        for file in (text, words):
+            _add_line(file, b"")
         while header := batch.readline():
             blob, _, size = header.split()
             content = batch.read(int(size) + 1)[:-1]
             if content and not is_binary(content):
-                start = text.tell()
-                text.write(content.replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n")
-                spans[blob.decode()] = (start, text.tell(), content.isascii())
-        # Its contents are about to say that this text is there.
-        text.flush()
-        os.fsync(text.fileno())
+                spans[blob.decode()] = (
+                    _add_line(text, content.replace(b"\r\n", b"\n").removesuffix(b"\n")),
+                    _add_line(words, b" ".join(words_in(content))),
+                    content.isascii(),
+                )
+        # Its contents are about to say that all this is there.
+        for file in (text, words):
+            file.flush()
+            os.fsync(file.fileno())
     return spans
+
+
+def _add_line(file: IO[bytes], content: bytes) -> Stretch:
+    start = file.tell()
+    return Stretch(start, start + file.write(content + b"\n"))

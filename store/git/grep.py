@@ -1,8 +1,9 @@
 """Finds lines in a corpus, with RE2: no expression can make that take more than linear time."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -12,13 +13,15 @@ from domain.errors import Invalid
 from domain.intervals import joined
 from domain.search.operations import Excerpt
 from domain.search.words import accented_forms, composed, fold
-from store.git.corpus import Corpus, File
+from store.git.corpus import Corpus, File, Stretch, words_in
 
 # So few are quicker to scan one by one than with all the text between them.
 FEW_FILES = 1000
 LINES_SHOWN = 3
 LEAD_BYTES = 80
 LINE_BYTES = 240
+
+Span = tuple[int, int]
 
 _COMBINING = r"[\x{300}-\x{36f}]*"
 
@@ -38,7 +41,7 @@ class Pattern:
             cause = error.args[0].decode(errors="replace").replace("(?m)", "")
             raise Invalid(f"That is no regular expression in RE2's syntax: {cause}") from None
 
-    def find(self, text: Any, start: int, end: int) -> tuple[int, int] | None:
+    def find(self, text: Any, start: int, end: int) -> Span | None:
         found = self._compiled.search(text, start, end)
         return found.span() if found else None
 
@@ -48,17 +51,25 @@ class Needle(NamedTuple):
 
     for_ascii: Pattern
     for_others: Pattern
+    # Each is part of a word of any file that matches.
+    words: set[bytes]
 
     @classmethod
     def expression(cls, source: str) -> "Needle":
-        return cls(Pattern.of(source), Pattern.of(source))
+        return cls(Pattern.of(source), Pattern.of(source), set())
 
     @classmethod
     def literal(cls, text: str) -> "Needle":
         """It ignores letter case and accents."""
         letters = (f"[{_spelled(accented_forms(one))}]{_COMBINING}" for one in composed(text))
-        plain = _spelled(fold(text) or text)
-        return cls(Pattern.of(f"(?i){plain}"), Pattern.of(f"(?i){''.join(letters)}|{plain}"))
+        plain = fold(text) or text
+        # With (?i), k and s would also match signs outside ASCII, which stops RE2 skipping ahead.
+        cased = (f"[{_spelled(one + one.upper() if one.isascii() else one)}]" for one in plain)
+        return cls(
+            Pattern.of("".join(cased)),
+            Pattern.of(f"(?i){''.join(letters)}|{_spelled(plain)}"),
+            words_in(plain.encode()),
+        )
 
 
 def _spelled(text: str) -> str:
@@ -74,30 +85,54 @@ def grep(
     corpus: Corpus, files: Sequence[File], needles: Sequence[Needle], limit: int
 ) -> list[FileMatch]:
     """The first files that hold every needle. The first needle should be the rarest."""
-    for_ascii, for_others = zip(*needles, strict=True)
-    plain = [file for file in files if file.is_ascii and file.end]
-    likely = _holding(corpus, plain, for_ascii[0]) if len(plain) > FEW_FILES else plain
+    for_ascii, for_others, _ = zip(*needles, strict=True)
+    files = [file for file in files if file.text.end]
+    likely: Iterable[File]
+    if words := [word for needle in needles for word in needle.words]:
+        likely = _with_words(corpus, files, words)
+    else:
+        plain = [file for file in files if file.is_ascii]
+        find = partial(for_ascii[0].find, corpus.text)
+        others = (file for file in files if not file.is_ascii)
+        likely = chain(_holding(plain, [file.text for file in plain], find), others)
     matches = []
-    for file in chain(likely, (file for file in files if not file.is_ascii)):
+    for file in likely:
         patterns = for_ascii if file.is_ascii else for_others
-        if all(pattern.find(corpus.text, file.start, file.end - 1) for pattern in patterns):
-            lines = _lines(corpus.text[file.start : file.end], patterns)
+        start, end = file.text.start, file.text.end
+        if all(pattern.find(corpus.text, start, end - 1) for pattern in patterns[1:]) and (
+            lines := _lines(corpus.text[start:end], patterns)
+        ):
             matches.append(FileMatch(file.path, lines))
             if len(matches) == limit:
                 break
     return matches
 
 
-def _holding(corpus: Corpus, files: Sequence[File], pattern: Pattern) -> Iterator[File]:
+def _with_words(corpus: Corpus, files: Sequence[File], words: Sequence[bytes]) -> Iterator[File]:
+    """The longest is likely the rarest."""
+    longest, *others = sorted(words, key=len, reverse=True)
+    find = partial(Pattern.of(_spelled(longest.decode())).find, corpus.words)
+    for file in _holding(files, [file.words for file in files], find):
+        if all(corpus.words.find(word, file.words.start, file.words.end) >= 0 for word in others):
+            yield file
+
+
+def _holding(
+    files: Sequence[File], stretches: Sequence[Stretch], find: Callable[[int, int], Span | None]
+) -> Iterator[File]:
     """One scan runs on through many files, which is quicker than a scan for each."""
-    ends, index = [file.end for file in files], 0
+    if len(files) <= FEW_FILES:
+        pairs = zip(files, stretches, strict=True)
+        yield from (file for file, own in pairs if find(own.start, own.end - 1))
+        return
+    ends, index = [stretch.end for stretch in stretches], 0
     while index < len(files):
-        found = pattern.find(corpus.text, files[index].start, ends[-1] - 1)
+        found = find(stretches[index].start, ends[-1] - 1)
         if found is None:
             return
         index = bisect_right(ends, found[0])
         # It may lie between two of these files. Several paths may share one text.
-        while index < len(files) and files[index].start <= found[0]:
+        while index < len(files) and stretches[index].start <= found[0]:
             yield files[index]
             index += 1
 
@@ -122,5 +157,7 @@ def _excerpt(line: bytes, patterns: Sequence[Pattern], number: int) -> Excerpt:
         return len(line[:size].decode(errors="replace"))
 
     found = filter(None, (pattern.find(line, 0, len(line)) for pattern in patterns))
-    spans = [(characters(start), characters(end)) for start, end in found if start < end]
+    spans = [(start, end) for start, end in found if start < end]
+    if not line.isascii():
+        spans = [(characters(start), characters(end)) for start, end in spans]
     return Excerpt(line.decode(errors="replace"), joined(spans), number)

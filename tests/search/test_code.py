@@ -57,6 +57,12 @@ def test_a_literal_ignores_accents_either_way(admin, push):
         assert sorted(places(admin, query)) == [("a.txt", [1]), ("b.txt", [1]), ("c.txt", [1])]
 
 
+def test_a_literal_may_begin_and_end_within_words(admin, push):
+    push({"a": "x = Socket_Kind.STREAM\n", "b": "“Größe”→天気は晴れ\n", "c": "=>\n"})
+    for query, path in {"et_kind.str": "a", "röße”→天": "b", "気は": "b", "=>": "c"}.items():
+        assert places(admin, query) == [(path, [1])]
+
+
 def test_one_scan_through_many_files_finds_just_those_that_match(admin, push):
     files = {f"d{number % 2}/{number}.txt": f"filler {number}\n" for number in range(2400)}
     push(files | dict.fromkeys(("d0/a", "d0/b", "d1/c"), "a needle\n") | {"d0/old": "needle"})
