@@ -69,8 +69,12 @@ async def containers_of(session: Session, scope: Scope) -> list[str] | None:
         return [scope.repo.id]
     if scope.project_id is None:
         return None
-    access = session.access
-    repos = (repo.id for repo in access.directory.repos if repo.project_id == scope.project_id)
-    rooms = (room.id for room in access.directory.rooms.held_by(scope.project_id))
-    pages = await session.snapshot.read(shelf_of(session, scope.project_id).ids)
-    return [scope.project_id, *repos, *rooms, *pages]
+    directory, project = session.access.directory, scope.project_id
+    containers = [project]
+    if scope.type in (None, "pr"):
+        containers += (repo.id for repo in directory.repos if repo.project_id == project)
+    if scope.type in (None, "chat"):
+        containers += (room.id for room in directory.rooms.held_by(project))
+    if scope.type in (None, "page"):
+        containers += await session.snapshot.read(shelf_of(session, project).ids)
+    return containers

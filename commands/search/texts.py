@@ -8,13 +8,15 @@ from commands.session import Session
 from domain.references.model import Target
 from domain.search.operations import Excerpt, Hit
 from domain.search.query import Finder
-from domain.search.words import prefix_to_find, terms_to_find
+from domain.search.words import beginning_to_find, prefix_to_find, terms_to_find
 from projections.search.queries import NEWEST_RANKED, Match, Wanted, rank_matches
-from projections.search.tables import Hasher
+from projections.search.tables import hasher_of
 
-FIRST_CANDIDATES = 125
+FIRST_CANDIDATES = 50
 MAX_CANDIDATES = NEWEST_RANKED
 DESCRIBED_AT_ONCE = 25
+# The index looks at each of them for each match, so with more it is quicker to sift afterwards.
+FEW_CONTAINERS = 20
 
 _TYPES = {"issue/issue": "issue", "git/pr": "pr", "chat/message": "chat", "knowledge/page": "page"}
 
@@ -58,28 +60,30 @@ class TextSearch:
         return self._bare_hit("ref", target, found) if found else None
 
     async def _candidates(self, limit: int) -> list[Match]:
-        session, scope, runs = self._session, self._scope, self._finder.runs
-        if not runs:
+        if not self._finder.runs:
             self.left_out.append("Emoji and punctuation alone are searched for only in code.")
             return []
-        hasher, head = (
-            Hasher(session.stores.keyring, session.org),
-            session.snapshot.standing.position,
-        )
-        words = hasher.terms(term for run in runs for term in terms_to_find(run))
+        wanted, sights = await self._wanted(), await sights_of(self._session)
+        return await self._session.snapshot.read(rank_matches, wanted, sights, limit)
+
+    async def _wanted(self) -> Wanted:
+        session, scope, runs = self._session, self._scope, self._finder.runs
+        hasher = hasher_of(session.stores.keyring, session.org)
         prefix = prefix_to_find(runs[-1]) if self._finder.is_unfinished else None
-        wanted = Wanted(
+        beginning = beginning_to_find(runs[-1]) if prefix else None
+        containers = await containers_of(session, scope)
+        few = containers if containers and len(containers) <= FEW_CONTAINERS else []
+        return Wanted(
             org=session.org,
-            head=head,
-            words=words,
-            required=[*words[:-1], *hasher.facets(type=scope.type, author=scope.author)],
-            last=[words[-1], *hasher.terms([prefix] if prefix else [])],
-            pairs=hasher.pairs(*self._finder.pairs),
-            type=scope.type,
-            containers=await containers_of(session, scope),
+            head=session.snapshot.standing.position,
+            words=hasher.terms(term for run in runs for term in terms_to_find(run)),
+            facets=hasher.facets(type=scope.type, author=scope.author),
+            prefix=hasher.term(prefix) if prefix else None,
+            beginning=hasher.clue_to_beginning(beginning) if beginning else b"",
+            pairs=list(map(hasher.clues, self._finder.pairs)),
+            containers=containers,
+            container_facets=[facet for one in few for facet in hasher.facets(container=one)],
         )
-        sights = await sights_of(session)
-        return await session.snapshot.read(rank_matches, wanted, sights, limit)
 
     async def _hit(self, match: Match, found: Described) -> Hit | None:
         body = await self._session.snapshot.open(*found.text) if found.text else ""

@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
 from domain.errors import Invalid
 from domain.intervals import joined
-from domain.search.words import FOLDING, LETTER, composed, fold, is_unspaced, runs_of
+from domain.search.words import FOLDING, composed, fold, has_letter_at, is_unspaced, runs_of
 
 MAX_RUNS = 32
 EXCERPT_LENGTH = 200
@@ -72,16 +73,16 @@ class Finder:
         self.pairs = [
             pair for runs in finished for pair in pairwise(runs) if not any(map(is_unspaced, pair))
         ]
-        self._whole = [_pattern(runs, may_go_on=False) for runs in pieces]
+        self._whole = [_Piece(runs, may_go_on=False) for runs in pieces]
         self._begun = [
             *self._whole[:-1],
-            *(_pattern(runs, self.is_unfinished) for runs in pieces[-1:]),
+            *(_Piece(runs, self.is_unfinished) for runs in pieces[-1:]),
         ]
 
     def finds(self, title: str, body: str) -> bool:
         title, body = fold(title), fold(body)
-        patterns = zip(self._begun, self._whole, strict=True)
-        return all(begun.search(title) or whole.search(body) for begun, whole in patterns)
+        pieces = zip(self._begun, self._whole, strict=True)
+        return all(any(begun.spans(title)) or any(whole.spans(body)) for begun, whole in pieces)
 
     def excerpt(self, text: str) -> tuple[str, list[Highlight]]:
         """One line, from shortly before the first match."""
@@ -97,13 +98,9 @@ class Finder:
         return self._highlights(title)
 
     def _highlights(self, text: str, first_only: bool = False) -> list[Highlight]:
-        folded = text.translate(FOLDING)
-        spans = []
-        for pattern in self._begun:
-            for found in pattern.finditer(folded):
-                spans.append(found.span())
-                if first_only:
-                    break
+        folded = text.lower() if text.isascii() else text.translate(FOLDING)
+        most = 1 if first_only else None
+        spans = [span for piece in self._begun for span in islice(piece.spans(folded), most)]
         if not text.isascii():
             ends = list(accumulate(len(FOLDING[ord(character)]) for character in text))
             spans = [
@@ -112,10 +109,22 @@ class Finder:
         return joined(spans)
 
 
-def _pattern(runs: list[str], may_go_on: bool) -> re.Pattern[str]:
-    first = re.escape(runs[0])
-    # Looking behind only after the word lets the search skip ahead to its letters.
-    start = first if is_unspaced(runs[0]) else f"{first}(?<!{LETTER}{first})"
-    rest = "".join(rf"[\W_]*{re.escape(run)}" for run in runs[1:])
-    end = "" if may_go_on or is_unspaced(runs[-1]) else f"(?!{LETTER})"
-    return re.compile(start + rest + end)
+class _Piece:
+    """Its edges are checked apart, since a pattern that knows letters takes 5 ms to compile."""
+
+    def __init__(self, runs: list[str], may_go_on: bool) -> None:
+        self._pattern = re.compile(r"[\W_]*".join(map(re.escape, runs)))
+        self._starts_word = not is_unspaced(runs[0])
+        self._ends_word = not (may_go_on or is_unspaced(runs[-1]))
+
+    def spans(self, folded: str) -> Iterator[Highlight]:
+        place = 0
+        while found := self._pattern.search(folded, place):
+            start, end = found.span()
+            if (self._starts_word and has_letter_at(folded, start - 1)) or (
+                self._ends_word and has_letter_at(folded, end)
+            ):
+                place = start + 1
+            else:
+                yield start, end
+                place = end

@@ -7,6 +7,7 @@ from functools import cache
 MAX_TERM_LENGTH = 64
 # A title is also indexed by its words' first letters, so that it is found while it is being typed.
 PREFIX_LENGTHS = (5, 3)
+MAX_BEGINNING_LENGTH = 16
 
 # Thai and Lao, Myanmar, Khmer, kana, Han and Hangul: words there are not parted by spaces.
 UNSPACED = (
@@ -16,12 +17,12 @@ UNSPACED = (
 _SPACED = f"[^\\W_{UNSPACED}]"
 # The scripts of India and Sri Lanka, but for their full stops. `\w` leaves out their vowel signs.
 _INDIC = "[\u0900-\u0963\u0966-\u0dff]"
-LETTER = f"(?:{_SPACED}|{_INDIC})"
 
 _RUN = re.compile(f"{_SPACED}+(?:{_INDIC}{_SPACED}*)*|[{UNSPACED}]+")
 # What the above comes to for ASCII, several times as fast.
 _ASCII_RUN = re.compile("[a-z0-9]+")
 _HALF_WIDTH_KANA = re.compile("[\uff66-\uff9f]+")
+_IS_LETTER = re.compile(f"{_SPACED}|{_INDIC}").match
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 # Accents, and the vowel points of Hebrew and Arabic. Other scripts' marks tell words apart.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670]")
@@ -78,6 +79,11 @@ def is_unspaced(run: str) -> bool:
     return _IS_UNSPACED(run) is not None
 
 
+def has_letter_at(text: str, index: int) -> bool:
+    """Of a script whose words are parted by spaces."""
+    return index >= 0 and _IS_LETTER(text, index) is not None
+
+
 def terms_to_find(run: str) -> list[str]:
     if len(run) > 1 and is_unspaced(run):
         return [run[index : index + 2] for index in range(len(run) - 1)]
@@ -87,6 +93,17 @@ def terms_to_find(run: str) -> list[str]:
 def prefix_to_find(run: str) -> str | None:
     fitting = (run[:length] + "*" for length in PREFIX_LENGTHS if len(run) >= length)
     return None if is_unspaced(run) else next(fitting, None)
+
+
+def beginning_to_find(run: str) -> str | None:
+    """Where that says more than `prefix_to_find` does."""
+    is_longer = len(run) > min(PREFIX_LENGTHS) and len(run) not in PREFIX_LENGTHS
+    return run[:MAX_BEGINNING_LENGTH] if is_longer else None
+
+
+def beginnings_of(run: str) -> set[str]:
+    lengths = range(min(len(run), MAX_BEGINNING_LENGTH + 1))
+    return set(filter(None, (beginning_to_find(run[:length]) for length in lengths)))
 
 
 def terms_to_index(in_order: list[str], is_title: bool) -> set[str]:

@@ -19,7 +19,7 @@ async def forget_keys(held: Held, org: str, keys: Sequence[str]) -> list[tuple[s
         f"{field}{part} = CASE WHEN {field}_keys && %(keys)s::text[] THEN NULL"
         f" ELSE {field}{part} END"
         for field in ("title", "body")
-        for part in ("", "_pairs")
+        for part in ("", "_clues")
     )
     rows = await held.rows(
         f"UPDATE search_texts SET {cleared} WHERE org = %(org)s AND {_HOLDS_ANY}"

@@ -16,7 +16,7 @@ from projections.projection import NO_SCANS, as_json
 from projections.search import tables
 from projections.search.erasing import forget_keys
 from projections.search.sources import Removed, TextSource, Written
-from projections.search.tables import SEARCH, WANTED_CHANNEL, Hasher
+from projections.search.tables import SEARCH, WANTED_CHANNEL, hasher_of
 from store import duties, log
 from store.bell import HEARTBEAT_SECONDS, next_notices
 from store.database import Database, Held, Reader
@@ -43,8 +43,8 @@ _WRITE = """
         position = excluded.position,
         title = coalesce(excluded.title, old.title),
         body = coalesce(excluded.body, old.body),
-        title_pairs = coalesce(excluded.title_pairs, old.title_pairs),
-        body_pairs = coalesce(excluded.body_pairs, old.body_pairs),
+        title_clues = coalesce(excluded.title_clues, old.title_clues),
+        body_clues = coalesce(excluded.body_clues, old.body_clues),
         title_keys = coalesce(excluded.title_keys, old.title_keys),
         body_keys = coalesce(excluded.body_keys, old.body_keys)
 """
@@ -115,7 +115,7 @@ class _Batch:
     def __init__(self, keyring: Keyring, backlog: Backlog) -> None:
         self._keyring = keyring
         self._backlog = backlog
-        self._hasher = Hasher(keyring, backlog.org)
+        self._hasher = hasher_of(keyring, backlog.org)
         self.rows: dict[Target, dict[str, Any]] = {}
         self.removed: list[Target] = []
 
@@ -162,12 +162,13 @@ class _Batch:
 
     async def _write(self, source: TextSource, written: Written, record: Record) -> None:
         author = record.actor if written.author is None else written.author
+        container = written.target.id.partition("/")[0]
         row = self.rows.get(written.target) or {
             **written.target._asdict(),
             "org": self._backlog.org,
             "type": source.name,
             "author": author,
-            "facets": self._hasher.facets(type=source.name, author=author),
+            "facets": self._hasher.facets(type=source.name, author=author, container=container),
         }
         row["position"] = record.position
         for field, sealed in (("title", written.title), ("body", written.body)):
@@ -175,7 +176,7 @@ class _Batch:
                 pieces = sealed if isinstance(sealed, list) else [sealed]
                 runs = runs_of("\n".join([await self._open(piece, record) for piece in pieces]))
                 row[field] = self._hasher.terms(terms_to_index(runs, field == "title"))
-                row[f"{field}_pairs"] = self._hasher.pairs(runs)
+                row[f"{field}_clues"] = rf"\x{self._hasher.clues(runs, field == 'title').hex()}"
                 row[f"{field}_keys"] = sorted(
                     {key for one in pieces for key in (one.key, one.root_key)}
                 )

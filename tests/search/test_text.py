@@ -4,12 +4,24 @@ import subprocess
 
 import pytest
 
+from domain.search.operations import SEARCH, Search
+from projections.search import queries
+from projections.search.tables import ERA_EVENTS
 from tests.support.people import Organisation
 from tests.support.pulls import Team
 
 
 def found(person, query, **fields):
     return [hit["label"] for hit in person.every("/search", query=query, **fields)]
+
+
+def found_here(person, query):
+    """By this process, whose limits a test can lower."""
+
+    async def search(core):
+        return await core.query(await core.sign_in(person.token, ""), SEARCH, Search(query))
+
+    return [hit.label for hit in person.server.with_core(search).items]
 
 
 def file_issue(person, title, project="DX", **fields):
@@ -91,7 +103,10 @@ def polyglot(server):
         ("ไทย", [2]),
         ("실패", [2]),
         ("हिन्दी", [2]),
+        ("dep", [2]),
+        ("depl", [2]),
         ("deplo", [2]),
+        ("deploymen", [2]),
         ("deplore", []),
         ("disk full", [4, 3]),
         ('"disk is full"', [3]),
@@ -134,6 +149,33 @@ def test_only_what_one_may_see_now_is_found(org, work):
     assert found(team.reviewer, "DX-1") == []
     assert team.reviewer.request("GET", "/search", query="walrus repo:app").status_code == 404
     assert found(Organisation(org.server).admin, "walrus") == []
+
+
+def test_near_misses_do_not_crowd_out_a_match(admin, monkeypatch):
+    file_issue(admin, "Wanted", body="the disk is full of trip reports, " + "and more " * 50)
+    for _ in range(3):
+        file_issue(admin, "Trigger, full disk", body="is")
+    monkeypatch.setattr("commands.search.texts.MAX_CANDIDATES", 2)
+    assert found_here(admin, "trip") == found_here(admin, '"disk is full"') == ["DX-1"]
+
+
+def test_of_too_many_matches_the_newest_that_one_may_see_are_ranked(server, org, monkeypatch):
+    reader = org.add("reader", "reader")
+    for title in ("Heron", "Heron", "Other", "Heron", "Other"):
+        file_issue(org.admin, title, body="heron")
+    for _ in range(3):
+        file_issue(org.admin, "Heron", confidential=True)
+    assert found(reader, "heron") == ["DX-4", "DX-2", "DX-1", "DX-5", "DX-3"]
+
+    monkeypatch.setattr(queries, "MAX_RANKED", 5)
+    monkeypatch.setattr(queries, "NEWEST_RANKED", 4)
+    # As if much else had happened between any two.
+    stretch = "UPDATE read.search_{} SET position = position {} WHERE org = %s"
+    for table in ("texts", "progress"):
+        server.sql(stretch.format(table, f"* {ERA_EVENTS // 2}"), [org.id])
+    newest = found_here(reader, "heron")
+    server.sql(stretch.format("progress", f"/ {ERA_EVENTS // 2}"), [org.id])
+    assert sorted(newest) == ["DX-2", "DX-3", "DX-4", "DX-5"]
 
 
 def test_edited_and_deleted_text_is_gone(admin):
