@@ -12,7 +12,7 @@ from domain.people.model import Person
 from domain.projects.model import Project
 from domain.refs import Organisation
 from domain.register import Register
-from domain.repos.model import Repo, formerly_named
+from domain.repos.model import Repo, RepoRegister
 from domain.roles import Capability, Rank
 from domain.tokens.model import Token
 from domain.tokens.scopes import remedy
@@ -38,7 +38,7 @@ class Directory:
 
     people: Register[Person]
     projects: Register[Project]
-    repos: Register[Repo]
+    repos: RepoRegister
     rooms: Rooms
     agents: Register[AgentState]
 
@@ -51,7 +51,7 @@ class Directory:
 
     def repo_named(self, name: str) -> Repo | None:
         """By its id, its name or an earlier name, whoever may see it."""
-        return self.repos.find(name) or formerly_named(self.repos, name)
+        return self.repos.find(name) or self.repos.formerly_named(name)
 
     def person_behind(self, actor: str) -> str:
         """The id of an agent's human. Anyone else stands for themselves."""
@@ -147,7 +147,7 @@ class Access:
         only = self.authority.run.caveats.repo if self.authority else self.token and self.token.repo
         if only:
             repo = directory.repos.find(only)
-            repos = Register[Repo]().put(repo) if repo else Register[Repo]()
+            repos = RepoRegister().put(repo) if repo else RepoRegister()
             directory = replace(directory, repos=repos)
         return replace(self, directory=directory)
 

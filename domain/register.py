@@ -1,8 +1,8 @@
 """An immutable collection whose members are found by id or by unique name."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Generic, Protocol, Self, TypeVar
 
 from rpds import HashTrieMap
 
@@ -35,17 +35,18 @@ class Register(Generic[Member]):
         folded = id_or_handle.lower()
         return self._by_id.get(folded) or self._by_id.get(self._id_by_handle.get(folded) or "")
 
-    def put(self, member: Member) -> "Register[Member]":
+    def put(self, member: Member) -> Self:
         rest = self.without(member.id)
-        return Register(
-            rest._by_id.insert(member.id, member),
-            rest._id_by_handle.insert(member.handle.lower(), member.id),
+        return replace(
+            rest,
+            _by_id=rest._by_id.insert(member.id, member),
+            _id_by_handle=rest._id_by_handle.insert(member.handle.lower(), member.id),
         )
 
-    def without(self, identity: str) -> "Register[Member]":
+    def without(self, identity: str) -> Self:
         member = self._by_id.get(identity)
         if member is None:
             return self
-        return Register(
-            self._by_id.remove(identity), self._id_by_handle.remove(member.handle.lower())
+        return replace(
+            self, _by_id=self._by_id.remove(identity), _id_by_handle=self._id_by_handle.remove(member.handle.lower())
         )

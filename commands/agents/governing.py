@@ -1,5 +1,6 @@
 """Creating, changing and stopping agents."""
 
+from domain.errors import TooLarge
 from collections.abc import Iterable
 
 from commands.agents.lifecycle import stop_everything
@@ -16,6 +17,9 @@ from domain.operations import Page, page_by_name
 from domain.people.model import PEOPLE, AgentsBarred, Person
 from domain.roles import Rank
 from domain.tools.catalogue import find_tool
+
+# Retired ones count, since the directory keeps them to name the authors of what they wrote.
+MAX_FOR_A_PERSON = 10_000
 
 
 async def _show(session: Session, agent: AgentState) -> Agent:
@@ -49,6 +53,11 @@ async def _change(tx: Transaction, identity: str, *events: AgentEvent) -> AgentS
 async def create(tx: Transaction, _: object, request: CreateAgent) -> AgentState:
     if tx.access.person.bars_agents:
         raise Conflict("You have erased your agent data, so no agent can work for you again")
+    if sum(agent.person == tx.access.person.id for agent in await tx.load(AGENTS)) >= MAX_FOR_A_PERSON:
+        raise TooLarge(
+            f"You may make at most {MAX_FOR_A_PERSON:,} agents, retired ones included; "
+            "edit one that you have"
+        )
     identity, tools = tx.new_id(), tuple(sorted(_tools_in(request.tool)))
     created = model.AgentCreated(identity, request.name.strip(), request.runtime, tools)
     return await _change(tx, identity, created)

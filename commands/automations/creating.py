@@ -1,5 +1,6 @@
 """Creating an automation, and refusing one that could not do what it says."""
 
+from domain.errors import TooLarge
 from collections.abc import Sequence
 from difflib import get_close_matches
 
@@ -25,6 +26,8 @@ from domain.hosted.scripts import read_script
 from domain.tools.catalogue import TOOLS
 
 MAX_FOR_A_PERSON = 200
+# The organisation's stream keeps the disabled ones too, for their firings' sake.
+MAX_EVER_FOR_A_PERSON = 5000
 
 _REPO_CAVEAT = "repo:"
 # Only its project sees these, even of a public repository.
@@ -49,8 +52,12 @@ async def create(tx: Transaction, found: FoundAgent, request: CreateAutomation) 
     if agent.runtime != "hosted":
         raise Conflict(f"{agent.name} is an external agent. Create one with --runtime hosted")
     rules = await tx.load(AUTOMATIONS)
-    own = (each for each in rules if each.owner == agent.person and each.status != "disabled")
-    if len(list(own)) >= MAX_FOR_A_PERSON:
+    own = [each for each in rules if each.owner == agent.person]
+    if len(own) >= MAX_EVER_FOR_A_PERSON:
+        raise TooLarge(
+            f"You may make at most {MAX_EVER_FOR_A_PERSON:,} automations, disabled ones included"
+        )
+    if sum(each.status != "disabled" for each in own) >= MAX_FOR_A_PERSON:
         raise Conflict(f"You have {MAX_FOR_A_PERSON} automations; disable one first")
     caveats = _caveats(tx.access, agent, admitted, request)
     created = AutomationCreated(

@@ -76,6 +76,7 @@ async def _begin_direct(tx: Transaction, room: RoomState) -> None:
     for person in filter(None, map(tx.access.directory.people.find, room.members)):
         if not person.active:
             raise Conflict(f"{person.name} is deactivated")
+    tx.access.directory.rooms.require_allowance(tx.access.person.id)
     created = RoomCreated(room.id, room.kind, None, room.members, "", None)
     await tx.append(ROOMS, "", tx.ref(CHANNEL_REF, room.id), created)
 

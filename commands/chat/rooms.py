@@ -36,6 +36,7 @@ def _seal_topic(tx: Transaction, topic: str) -> Sealed | None:
 @decides(operations.CREATE_ROOM, present=_show)
 async def create(tx: Transaction, project: Project, request: CreateRoom) -> str:
     _require_free(tx, project.id, request.name)
+    tx.access.directory.rooms.require_allowance(tx.access.person.id)
     identity, topic = secrets.token_hex(8), _seal_topic(tx, request.topic)
     created = RoomCreated(identity, "project", project.id, (), request.name, topic)
     await tx.append(ROOMS, "", tx.ref(CHANNEL_REF, identity), created)

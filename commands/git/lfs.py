@@ -1,3 +1,4 @@
+from domain.git.lfs import require_room_for
 from typing import BinaryIO
 
 from commands.blobs import release
@@ -13,8 +14,9 @@ from domain.repos.model import Repo, require_unarchived
 @decides(ADD_LARGE_FILE, present=as_it_is)
 async def add_large_file(tx: Transaction, repo: Repo, request: AddLargeFile) -> None:
     require_unarchived(repo)
-    subject = tx.ref("git/repo", repo.name)
-    if request.blob.sha256 in (await tx.load(LFS, repo.id)).by_sha256:
+    subject, files = tx.ref("git/repo", repo.name), await tx.load(LFS, repo.id)
+    require_room_for(files, request.blob.sha256)
+    if request.blob.sha256 in files.by_sha256:
         await release(tx, subject, [request.blob])
     else:
         await tx.append(LFS, repo.id, subject, LargeFileAdded(request.blob))

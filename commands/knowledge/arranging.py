@@ -21,6 +21,7 @@ from domain.knowledge.views import DeletedPage
 from domain.roles import Rank
 
 MAX_DEPTH = 20
+MAX_CHILDREN = 10_000
 
 
 class Place(NamedTuple):
@@ -55,6 +56,8 @@ async def find_place(tx: Transaction, project: str | None, parent: str | None) -
     above = [*await ancestors_of(tx, card), card]
     if len(above) >= MAX_DEPTH:
         raise TooLarge(f"A page cannot be put beneath {MAX_DEPTH} others")
+    if len(await tx.load(CHILDREN, card.id)) >= MAX_CHILDREN:
+        raise TooLarge(f"A page may have at most {MAX_CHILDREN:,} pages directly beneath it")
     return Place(card.project_id, above)
 
 

@@ -1,5 +1,6 @@
 """Writing, changing and resolving comments, whether published or still pending."""
 
+from domain.pulls.model import require_room_for_remarks
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -121,13 +122,15 @@ async def add(tx: Transaction, repo: Repo, placed: tuple[AddComment, Place | Non
         # A reply cannot be seen before its thread is.
         is_pending = is_pending or thread not in pull.comments
     remark = Remark(identity, thread, seal_text(tx, repo, request.number, request.body), place)
-    if not is_pending:
+    if is_pending:
+        desk = await change_desk(tx, repo, pull.summary, CommentDrafted(remark))
+        if len(desk.pending) > MAX_PENDING:
+            raise Invalid(f"A review can hold {MAX_PENDING} comments; submit this one first")
+        # With the review that will publish them.
+        require_room_for_remarks(pull, len(desk.drafts) + 1)
+    else:
+        require_room_for_remarks(pull, 1)
         await change_pull(tx, repo, request.number, events.CommentAdded(remark))
-    elif (
-        len((await change_desk(tx, repo, pull.summary, CommentDrafted(remark))).pending)
-        > MAX_PENDING
-    ):
-        raise Invalid(f"A review can hold {MAX_PENDING} comments; submit this one first")
     return Commented(repo.id, request.number, identity)
 
 

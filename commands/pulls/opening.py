@@ -1,5 +1,6 @@
 """Opening, editing, closing and reopening."""
 
+from domain.errors import TooLarge
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -37,6 +38,7 @@ from domain.roles import Rank
 from store.git.changes import fork_of, read_ownership
 
 MAX_OWNERS_ASKED = 15
+MAX_OPEN = 10_000
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,11 @@ def _span_between(git: GitState, head: str, base: str) -> Span:
 async def _require_no_twin(tx: Transaction, repo: Repo, head: str, base: str) -> None:
     if twin := (await tx.load(OPEN_PULLS, repo.id)).between(head, base):
         raise Conflict(f"#{twin} is already open from {head} into {base}")
+
+
+async def _require_room(tx: Transaction, repo: Repo) -> None:
+    if len((await tx.load(OPEN_PULLS, repo.id)).listings) >= MAX_OPEN:
+        raise TooLarge(f"A repository may have at most {MAX_OPEN:,} open pull requests; close some")
 
 
 def _written(tx: Transaction, repo: Repo, number: int, text: str) -> Written:
@@ -88,6 +95,7 @@ async def open_pull(tx: Transaction, repo: Repo, opening: Opening) -> Summary:
     require_unarchived(repo)
     request, base, author = opening.request, opening.base, tx.access.person.id
     await _require_no_twin(tx, repo, request.head, base)
+    await _require_room(tx, repo)
     number = await tx.next_number(PULL, repo.id)
     opened = events.PullOpened(
         id=tx.new_id(),
@@ -184,6 +192,7 @@ async def reopen(tx: Transaction, repo: Repo, request: NamePull) -> Summary:
         raise Conflict(f"#{pull.number} is merged, and cannot be reopened")
     span = _span_between(await tx.load(GIT, repo.id), pull.head, pull.base)
     await _require_no_twin(tx, repo, pull.head, pull.base)
+    await _require_room(tx, repo)
     changes: list[PullEvent] = [events.PullReopened()]
     if span.commit != pull.span.commit:
         changes.append(events.PullPushed(replace(span, stacked_on=pull.span.stacked_on)))

@@ -1,5 +1,6 @@
 """Submitting and withdrawing reviews."""
 
+from domain.pulls.model import require_room_for_remarks
 from commands.handlers import decides
 from commands.pulls.analysis import analyse
 from commands.pulls.comments import change_desk, short_id
@@ -74,6 +75,7 @@ async def submit(tx: Transaction, repo: Repo, request: SubmitReview) -> Reviewed
             raise Forbidden("You cannot approve, or ask for changes to, your own pull request")
     elif not (pending or request.body.strip()):
         raise Invalid("This review says nothing: give it a verdict, a body or pending comments")
+    require_room_for_remarks(pull, len(pending) + 1)
 
     review = ReviewSubmitted(
         id=short_id(tx),

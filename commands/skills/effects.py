@@ -44,7 +44,7 @@ async def _promote(session: Session, _: object, request: Promote) -> Effect:
     async def facts() -> dict[str, str]:
         return {"Title": await library.text(last.title), "Steps": await library.text(last.summary)}
 
-    pins = {"observation": len(candidate.observations)}
+    pins = {"observation": candidate.times_seen}
     return _effect(session, "Promote a skill", candidate.id, gated=True, pins=pins, facts=facts)
 
 

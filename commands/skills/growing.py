@@ -52,14 +52,14 @@ class Sighting(NamedTuple):
 
     @property
     def is_repeat(self) -> bool:
-        return bool(self.of and self.of.has_heard_from(self.source))
+        return bool(self.of and self.source in self.of.sources)
 
     def promotes(self, request: Observe) -> Why | None:
         if self.of and self.of.promotion:
             return None
         if request.high_stakes:
             return "high-stakes"
-        is_last = self.of and len(self.of.observations) + 1 >= SOURCES_TO_PROMOTE
+        is_last = self.of and self.of.times_seen + 1 >= SOURCES_TO_PROMOTE
         return "repeated" if is_last and not self.is_repeat else None
 
 
@@ -122,7 +122,7 @@ async def observe(tx: Transaction, _: object, request: Observe) -> _Outcome:
     procedure = (await _record(tx, tx.ref(SKILL_REF, identity), observed)).procedure(identity)
     assert procedure
     if why:
-        await _promote(tx, library, procedure, why, len(procedure.observations) - 1)
+        await _promote(tx, library, procedure, why, procedure.times_seen - 1)
         return _Outcome("promoted", identity)
     return _Outcome("known" if procedure.promotion else "queued", identity)
 
@@ -131,9 +131,9 @@ async def observe(tx: Transaction, _: object, request: Observe) -> _Outcome:
 async def promote(tx: Transaction, _: object, request: Promote) -> str:
     library = await library_for_writing(tx)
     candidate = library.find_candidate(request.candidate)
-    basis = request.observation or len(candidate.observations)
-    if basis > len(candidate.observations):
-        raise Invalid(f"It has only {len(candidate.observations)} observations")
+    basis = request.observation or candidate.times_seen
+    if basis > candidate.times_seen:
+        raise Invalid(f"It has only {candidate.times_seen} observations")
     if not candidate.promotion:
         await _promote(tx, library, candidate, "chosen", basis - 1)
     return candidate.id
@@ -144,7 +144,7 @@ async def give_feedback(tx: Transaction, _: object, request: GiveFeedback) -> st
     skill = await (await library_for_writing(tx)).find_skill(request.skill)
     if request.kind == "correction" and not request.note:
         raise Invalid("A correction needs a note that says what to do instead")
-    if request.kind == "correction" and skill.corrections >= MAX_CORRECTIONS:
+    if request.kind == "correction" and len(skill.corrections) >= MAX_CORRECTIONS:
         raise TooLarge(f"A skill may have at most {MAX_CORRECTIONS} corrections")
     given = events.FeedbackGiven(skill.id, request.kind, _seal(tx, request.note))
     await _record(tx, tx.ref(SKILL_REF, skill.id), given)
@@ -181,7 +181,7 @@ async def stage(tx: Transaction, _: object, request: Stage) -> Count:
     before = len(library.pending)
     for finding in request.findings:
         identity = key.fingerprint(msgspec.json.encode([request.source, finding]))[:6].hex()
-        if identity not in library.ever_staged:
+        if not library.has_staged(identity):
             texts = (_seal(tx, text) for text in (finding.title, finding.excerpt, request.source))
             staged = events.ReviewStaged(identity, finding.rule, *texts)
             library = await _record(tx, tx.ref(REVIEW_REF, identity), staged)
@@ -194,7 +194,7 @@ async def stage(tx: Transaction, _: object, request: Stage) -> Count:
 async def dismiss(tx: Transaction, _: object, request: NameReview) -> Count:
     identity = tx.access.organisation.unref(REVIEW_REF, request.review.strip()).lower()
     library = await tx.load(LIBRARY, tx.access.person.id)
-    if identity not in library.ever_staged:
+    if not library.has_staged(identity):
         raise NotFound(f"Review {request.review} was not found")
     if identity in library.pending:
         library = await _record(tx, tx.ref(REVIEW_REF, identity), events.ReviewDismissed(identity))

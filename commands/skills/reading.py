@@ -24,20 +24,18 @@ from domain.skills.shares import SHARES
 
 Item = TypeVar("Item")
 
-MAX_DRAWN = 20
-
 
 async def show_candidate(session: Session, library: OpenLibrary, candidate: Procedure) -> Candidate:
-    seen = candidate.observations
+    last = candidate.observations[-1]
     return Candidate(
         id=candidate.id,
         ref=session.ref(SKILL_REF, candidate.id),
-        title=await library.text(seen[-1].title),
-        summary=await library.text(seen[-1].summary),
-        observations=len(seen),
-        needs=max(SOURCES_TO_PROMOTE - len(seen), 1),
-        first_seen=seen[0].at,
-        last_seen=seen[-1].at,
+        title=await library.text(last.title),
+        summary=await library.text(last.summary),
+        observations=candidate.times_seen,
+        needs=max(SOURCES_TO_PROMOTE - candidate.times_seen, 1),
+        first_seen=candidate.first_seen,
+        last_seen=last.at,
     )
 
 
@@ -58,13 +56,13 @@ async def show_skills(
                 ref=session.ref(SKILL_REF, skill.id),
                 web_url=session.web_url(f"/skills/{skill.id}"),
                 name=file.name,
-                title=await library.text(skill.observations[skill.promotion.observation].title),
+                title=await library.text(skill.promotion.basis.title),
                 status=skill.status(now),
                 promoted_because=skill.promotion.why,
-                observations=len(skill.observations),
-                first_seen=skill.observations[0].at,
+                observations=skill.times_seen,
+                first_seen=skill.first_seen,
                 promoted_at=skill.promotion.at,
-                corrections=skill.corrections,
+                corrections=len(skill.corrections),
                 confirmations=skill.confirmations,
                 confidence=skill.confidence,
                 uses=skill.uses,
@@ -105,7 +103,7 @@ async def list_skills(session: Session, _: object, request: ListSkills) -> Page[
 async def list_queue(session: Session, _: object, request: Listing) -> Page[Candidate]:
     library = await library_for_reading(session)
     waiting = library.state.candidates.values()
-    nearest_first = sorted(waiting, key=lambda one: (-len(one.observations), -one.position))
+    nearest_first = sorted(waiting, key=lambda one: (-one.times_seen, -one.position))
     candidates, cursor = _part(nearest_first, request)
     return Page([await show_candidate(session, library, one) for one in candidates], cursor)
 
@@ -142,20 +140,20 @@ async def draw(session: Session, _: object, request: NameSkill) -> Drawing:
         return f"{kind.capitalize()}, {at:%Y-%m-%d}{by}"
 
     def earlier(count: int) -> list[Node]:
-        return [Node("more", f"{count - MAX_DRAWN} earlier ones", "")] * (count > MAX_DRAWN)
+        return [Node("more", f"{count} earlier ones", "")] if count else []
 
     seen = [
         Node("observation", heading("observed", one.actor, one.at), await library.text(one.summary))
-        for one in skill.observations[-MAX_DRAWN:]
+        for one in skill.observations
     ]
     since = [
         Node(one.kind, heading(one.kind, one.actor, one.at), await library.text(one.note))
-        for one in skill.feedback[-MAX_DRAWN:]
+        for one in skill.feedback
     ]
     promoted = f"Promoted {skill.promotion.at:%Y-%m-%d}: {skill.promotion.why}"
     graph = Graph(
-        [*earlier(len(skill.observations)), *seen],
+        [*earlier(skill.times_seen - len(seen)), *seen],
         Node("skill", promoted, await library.text(skill.promotion.name)),
-        [*earlier(len(skill.feedback)), *since],
+        [*earlier(skill.times_judged - len(since)), *since],
     )
     return Drawing(session.ref(SKILL_REF, skill.id), graph.dot(), graph.svg())

@@ -43,19 +43,18 @@ class OpenLibrary:
         return candidate
 
     async def file_of(self, skill: Procedure) -> SkillFile:
-        promotion, count = skill.promotion, len(skill.observations)
+        promotion = skill.promotion
         assert promotion
-        basis = skill.observations[promotion.observation]
+        basis = promotion.basis
         title, summary = await self.text(basis.title), await self.text(basis.summary)
         corrections = [
             (each.at, await self.text(each.note))
-            for each in reversed(skill.feedback)
-            if each.kind == "correction"
+            for each in reversed(skill.corrections)
         ]
         provenance = (
             f"Myelin promoted this on {promotion.at:%Y-%m-%d}, because {_REASONS[promotion.why]}. "
-            f"It was first seen on {skill.observations[0].at:%Y-%m-%d}. "
-            f"Observations: {count}. Confirmations: {skill.confirmations}."
+            f"It was first seen on {skill.first_seen:%Y-%m-%d}. "
+            f"Observations: {skill.times_seen}. Confirmations: {skill.confirmations}."
         )
         body = write_body(title, summary, corrections, provenance)
         return SkillFile(skill.id, await self.text(promotion.name), describe(title, summary), body)

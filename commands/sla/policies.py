@@ -1,5 +1,6 @@
 """Shows and changes a project's policy."""
 
+from domain.errors import TooLarge
 from datetime import date, timedelta
 from typing import get_args
 
@@ -23,6 +24,8 @@ from domain.sla.views import Holiday, SlaPolicy, SlaTargets
 from domain.zones import read_zone
 
 MAX_DAYS_IN_A_ROW = 366
+# Each is kept, since a clock runs by the policy of its time.
+MAX_REVISIONS = 2000
 
 
 class ProjectsPolicy(msgspec.Struct):
@@ -67,7 +70,9 @@ async def _set(tx: Transaction, project: Project, policy: Policy) -> ProjectsPol
     check_policy(policy)
     if policy != await _policy_of(tx, project):
         subject = tx.ref("issue/sla", project.prefix)
-        await tx.append(POLICIES, "", subject, PolicySet(project.id, policy))
+        policies = await tx.append(POLICIES, "", subject, PolicySet(project.id, policy))
+        if len(policies[project.id]) > MAX_REVISIONS:
+            raise TooLarge(f"A project's SLA policy may change at most {MAX_REVISIONS:,} times")
     return ProjectsPolicy(project.id, policy)
 
 

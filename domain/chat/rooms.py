@@ -1,5 +1,6 @@
 """Rooms. They say who may read a message, so they are one stream, and part of the directory."""
 
+from domain.errors import TooLarge
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,6 +17,7 @@ from domain.sealed import Sealed
 
 CHAT_MESSAGES = "chat-messages"
 CHANNEL_REF = "chat/channel"
+MAX_MADE_BY_A_PERSON = 10_000
 
 RoomKind = Literal["project", "direct"]
 
@@ -53,6 +55,14 @@ def direct_room(people: Iterable[str]) -> RoomState:
 class Rooms:
     register: Register[RoomState] = field(default_factory=Register)
     by_holder: "HashTrieMap[str, List[str]]" = field(default_factory=HashTrieMap)
+    made_by: "HashTrieMap[str, int]" = field(default_factory=HashTrieMap)
+
+    def require_allowance(self, person: str) -> None:
+        if (self.made_by.get(person) or 0) >= MAX_MADE_BY_A_PERSON:
+            raise TooLarge(
+                f"You may start at most {MAX_MADE_BY_A_PERSON:,} rooms and direct conversations; "
+                "go on in one that exists"
+            )
 
     def held_by(self, holder: str) -> Iterator[RoomState]:
         return (self.register[identity] for identity in self.by_holder.get(holder) or ())
@@ -78,7 +88,7 @@ def evolve(rooms: Rooms, event: RoomCreated | RoomChanged, record: Record) -> Ro
     if isinstance(event, RoomChanged):
         before = rooms.register[event.id]
         room = replace(before, name=event.name, topic=event.topic, archived=event.archived)
-        return Rooms(rooms.register.put(room), rooms.by_holder)
+        return Rooms(rooms.register.put(room), rooms.by_holder, rooms.made_by)
     room = RoomState(
         id=event.id,
         kind=event.kind,
@@ -92,7 +102,8 @@ def evolve(rooms: Rooms, event: RoomCreated | RoomChanged, record: Record) -> Ro
     by_holder = rooms.by_holder
     for holder in room.holders:
         by_holder = by_holder.insert(holder, (by_holder.get(holder) or List()).push_front(room.id))
-    return Rooms(rooms.register.put(room), by_holder)
+    made_by = rooms.made_by.insert(record.person, (rooms.made_by.get(record.person) or 0) + 1)
+    return Rooms(rooms.register.put(room), by_holder, made_by)
 
 
 ROOMS = StreamKind[Rooms]("rooms", RoomCreated | RoomChanged, Rooms(), evolve, guards_access=True)

@@ -1,5 +1,6 @@
 """A repository's Git LFS objects, by their SHA-256."""
 
+from domain.errors import TooLarge
 import re
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from domain.events import Event, Record, StreamKind
 
 MAX_LARGE_FILE_BYTES = 16 << 30
 MAX_POINTER_BYTES = 1024
+MAX_LARGE_FILES = 1_000_000
 
 _POINTER = re.compile(
     rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:ext-.*\n)*"
@@ -37,6 +39,11 @@ class LargeFileAdded(Event, frozen=True, tag="git.lfs_object.added"):
 @dataclass(frozen=True)
 class LargeFiles:
     by_sha256: "HashTrieMap[str, Blob]"
+
+
+def require_room_for(files: LargeFiles, sha256: str) -> None:
+    if len(files.by_sha256) >= MAX_LARGE_FILES and sha256 not in files.by_sha256:
+        raise TooLarge(f"A repository may have at most {MAX_LARGE_FILES:,} Git LFS objects")
 
 
 def evolve(files: LargeFiles, event: LargeFileAdded, _: Record) -> LargeFiles:

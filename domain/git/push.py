@@ -22,6 +22,7 @@ from domain.repos.model import Repo, Rule
 from domain.roles import Rank
 
 ALLOW_SECRETS = "allow-secrets"
+MAX_REFS = 1_000_000
 
 
 class Inspection(msgspec.Struct, frozen=True):
@@ -118,6 +119,8 @@ def _clash(state: GitState, update: RefUpdate) -> str | None:
         return "the ref has moved; fetch first"
     if update.new == NO_OBJECT:
         return None
+    if update.old == NO_OBJECT and len(state.refs) >= MAX_REFS:
+        return f"a repository may have at most {MAX_REFS:,} refs; delete some"
     if state.folders.get(update.ref):
         return f"other refs lie under {update.ref}/"
     clash = next((folder for folder in folders_of(update.ref) if folder in state.refs), None)

@@ -5,10 +5,12 @@ from datetime import datetime
 
 import msgspec
 
-from domain.errors import Conflict
+from domain.errors import Conflict, TooLarge
 from domain.events import Event, Record, StreamKind
 from domain.register import Register
 from domain.roles import ProjectRole
+
+MAX_MADE_BY_A_PERSON = 1000
 
 
 class Project(msgspec.Struct, frozen=True):
@@ -17,6 +19,7 @@ class Project(msgspec.Struct, frozen=True):
     prefix: str
     created_at: datetime
     members: Mapping[str, ProjectRole]
+    creator: str = ""
 
     @property
     def handle(self) -> str:
@@ -49,7 +52,7 @@ ProjectEvent = ProjectCreated | MemberSet | MemberRemoved
 
 def evolve(projects: Register[Project], event: ProjectEvent, record: Record) -> Register[Project]:
     if isinstance(event, ProjectCreated):
-        return projects.put(Project(event.id, event.name, event.prefix, record.at, {}))
+        return projects.put(Project(event.id, event.name, event.prefix, record.at, {}, record.person))
     project = projects[event.project]
     members = dict(project.members)
     if isinstance(event, MemberSet):
@@ -69,6 +72,8 @@ def create_project(
 ) -> list[ProjectEvent]:
     if projects.find(prefix):
         raise Conflict(f"The prefix {prefix} is taken")
+    if sum(project.creator == creator for project in projects) >= MAX_MADE_BY_A_PERSON:
+        raise TooLarge(f"You may make at most {MAX_MADE_BY_A_PERSON:,} projects")
     return [ProjectCreated(identity, name, prefix), MemberSet(identity, creator, "maintainer")]
 
 

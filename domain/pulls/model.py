@@ -1,5 +1,6 @@
 """Pull requests. Each has a stream of its own, numbered within its repository."""
 
+from domain.errors import TooLarge
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -15,6 +16,8 @@ from domain.pulls import events
 from domain.pulls.events import PullEvent, Remark, Span, Verdict
 from domain.pulls.summary import Summary, summarise
 from domain.sealed import Sealed
+
+MAX_REMARKS = 10_000
 
 
 class Version(Struct, frozen=True):
@@ -103,6 +106,14 @@ class PullState(Struct, frozen=True):
 def present_span(pull: Summary, git: GitState) -> Span:
     tip = git.refs.get(BRANCHES + pull.base) if pull.state == "open" else None
     return replace(pull.span, base_commit=tip) if tip else pull.span
+
+
+def require_room_for_remarks(pull: PullState, more: int) -> None:
+    if len(pull.comments) + len(pull.reviews) + more > MAX_REMARKS:
+        raise TooLarge(
+            f"A pull request may have at most {MAX_REMARKS:,} comments and reviews; "
+            "go on in a new one"
+        )
 
 
 def evolve(pull: PullState | None, event: PullEvent, record: Record) -> PullState:

@@ -1,5 +1,10 @@
 """The register of repositories. What is inside one belongs to `domain.git`."""
 
+import dataclasses
+from functools import reduce
+from typing import Self
+from rpds import HashTrieMap
+from domain.errors import TooLarge
 from datetime import datetime
 from fnmatch import fnmatchcase
 from typing import Literal
@@ -15,6 +20,8 @@ from domain.sealed import Sealed
 
 REPO_TEXT = "repository-text"
 QUEUE_MINUTES = 60
+MAX_MADE_BY_A_PERSON = 10_000
+MAX_FORMER_NAMES = 100
 
 Visibility = Literal["private", "public"]
 Pushers = Literal["writers", "maintainers", "nobody"]
@@ -57,6 +64,7 @@ class Repo(msgspec.Struct, frozen=True):
     # In lower case. Each leads here until another repository takes it.
     former_names: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
+    creator: str = ""
 
     @property
     def handle(self) -> str:
@@ -65,6 +73,25 @@ class Repo(msgspec.Struct, frozen=True):
     def keeps(self, ref: str, default_ref: str | None) -> bool:
         """Whether the ref cannot be deleted."""
         return ref == default_ref or any(r.covers(ref) and not r.allow_delete for r in self.rules)
+
+
+@dataclasses.dataclass(frozen=True)
+class RepoRegister(Register[Repo]):
+    _id_by_former_name: "HashTrieMap[str, str]" = dataclasses.field(default_factory=HashTrieMap)
+
+    def formerly_named(self, name: str) -> Repo | None:
+        identity = self._id_by_former_name.get(name.lower())
+        return self[identity] if identity else None
+
+    def put(self, member: Repo) -> Self:
+        repos = super().put(member)
+        former = repos._id_by_former_name.update(dict.fromkeys(member.former_names, member.id))
+        return dataclasses.replace(repos, _id_by_former_name=former)
+
+    def without(self, identity: str) -> Self:
+        repo = self._by_id.get(identity)
+        former = reduce(HashTrieMap.discard, repo.former_names if repo else (), self._id_by_former_name)
+        return dataclasses.replace(super().without(identity), _id_by_former_name=former)
 
 
 class RepoCreated(Event, frozen=True, tag="git.repo.created"):
@@ -111,14 +138,15 @@ RepoChange = RepoDescribed | VisibilitySet | ArchivedSet | RuleSet | RuleRemoved
 RepoEvent = RepoCreated | RepoRenamed | RepoDeleted | RepoChange
 
 
-def evolve(repos: Register[Repo], event: RepoEvent, record: Record) -> Register[Repo]:
+def evolve(repos: RepoRegister, event: RepoEvent, record: Record) -> RepoRegister:
     match event:
         case RepoCreated(identity, project, name):
-            return _freeing(repos, name).put(Repo(identity, project, name, record.at))
+            repo = Repo(identity, project, name, record.at, creator=record.person)
+            return _freeing(repos, name).put(repo)
         case RepoRenamed(identity, name):
             repos = _freeing(repos, name)
             repo = repos[identity]
-            former = (*repo.former_names, repo.name.lower())
+            former = tuple(dict.fromkeys((*repo.former_names, repo.name.lower())))
             return repos.put(replace(repo, name=name, former_names=former))
         case RepoDeleted(identity):
             return repos.without(identity)
@@ -144,34 +172,39 @@ def _rules_but(repo: Repo, pattern: str) -> tuple[Rule, ...]:
     return tuple(rule for rule in repo.rules if rule.pattern != pattern)
 
 
-def formerly_named(repos: Register[Repo], name: str) -> Repo | None:
-    folded = name.lower()
-    return next((repo for repo in repos if folded in repo.former_names), None)
-
-
-def _freeing(repos: Register[Repo], name: str) -> Register[Repo]:
-    holder = formerly_named(repos, name)
+def _freeing(repos: RepoRegister, name: str) -> RepoRegister:
+    holder = repos.formerly_named(name)
     if holder is None:
         return repos
     kept = tuple(former for former in holder.former_names if former != name.lower())
     return repos.put(replace(holder, former_names=kept))
 
 
-REPOS = StreamKind[Register[Repo]]("repos", RepoEvent, Register(), evolve, guards_access=True)
+REPOS = StreamKind("repos", RepoEvent, RepoRegister(), evolve, guards_access=True)
 
 
-def create_repo(repos: Register[Repo], identity: str, project: str, name: str) -> RepoCreated:
+def create_repo(repos: RepoRegister, identity: str, project: str, name: str, creator: str) -> RepoCreated:
     _require_free(repos, name, identity, project)
+    if sum(repo.creator == creator for repo in repos) >= MAX_MADE_BY_A_PERSON:
+        raise TooLarge(
+            f"You may make at most {MAX_MADE_BY_A_PERSON:,} repositories; delete one first"
+        )
     return RepoCreated(identity, project, name)
 
 
-def rename_repo(repos: Register[Repo], repo: Repo, name: str) -> list[RepoEvent]:
+def rename_repo(repos: RepoRegister, repo: Repo, name: str) -> list[RepoEvent]:
     _require_free(repos, name, repo.id, repo.project_id)
-    return [] if name == repo.name else [RepoRenamed(repo.id, name)]
+    if name == repo.name:
+        return []
+    if len(repo.former_names) >= MAX_FORMER_NAMES and name.lower() not in repo.former_names:
+        raise TooLarge(
+            f"A repository may have at most {MAX_FORMER_NAMES} former names; go back to one of them"
+        )
+    return [RepoRenamed(repo.id, name)]
 
 
-def _require_free(repos: Register[Repo], name: str, identity: str, project: str) -> None:
-    holder, former_holder = repos.find(name), formerly_named(repos, name)
+def _require_free(repos: RepoRegister, name: str, identity: str, project: str) -> None:
+    holder, former_holder = repos.find(name), repos.formerly_named(name)
     # Clones still push to a former name, so it must not come to lead into another project.
     if (holder and holder.id != identity) or (
         former_holder and former_holder.project_id != project

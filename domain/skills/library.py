@@ -1,11 +1,12 @@
 """One person's procedures, from first sighting to skill, and what awaits their review."""
 
+from domain.errors import NotFound
 from datetime import datetime, timedelta
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
-from rpds import HashTrieMap, HashTrieSet, List
+from rpds import HashTrieMap, HashTrieSet, List, Queue
 
 from domain.events import Event, Record, StreamKind
 from domain.sealed import Sealed
@@ -17,6 +18,10 @@ REVIEW_REF = "skill/review"
 
 SOURCES_TO_PROMOTE = 3
 STALE_AFTER = timedelta(days=30)
+# A refusal would lose what an agent reports in passing. So all is counted, and the newest is kept.
+KEPT_TEXTS = 20
+KEPT_SOURCES = 1000
+KEPT_IDS = 50_000
 
 Why = Literal["repeated", "high-stakes", "chosen"]
 SkillStatus = Literal["active", "stale", "archived"]
@@ -29,8 +34,6 @@ class Observation(Struct, frozen=True):
     summary: Sealed
     actor: str
     at: datetime
-    # A keyed hash. With none, it is a source of its own.
-    source: int | None
 
 
 class Feedback(Struct, frozen=True):
@@ -43,8 +46,8 @@ class Feedback(Struct, frozen=True):
 class Promotion(Struct, frozen=True):
     name: Sealed
     why: Why
-    # The index of the observation that the file is written from.
-    observation: int
+    # What the file is written from.
+    basis: Observation
     at: datetime
 
 
@@ -52,30 +55,30 @@ class Procedure(Struct, frozen=True):
     """A candidate in the warm-up queue until it is promoted, and then a skill."""
 
     id: str
-    observations: tuple[Observation, ...]
     position: int
+    first_seen: datetime
+    times_seen: int = 0
+    # All of a candidate's, and the newest of a skill's.
+    observations: tuple[Observation, ...] = ()
+    sources: tuple[int, ...] = ()
     promotion: Promotion | None = None
+    corrections: tuple[Feedback, ...] = ()
+    confirmations: int = 0
+    # The newest, of both kinds.
     feedback: tuple[Feedback, ...] = ()
     uses: int = 0
     used_at: datetime | None = None
     archived: bool = False
 
     @property
-    def confirmations(self) -> int:
-        return sum(each.kind == "confirmation" for each in self.feedback)
-
-    @property
-    def corrections(self) -> int:
-        return len(self.feedback) - self.confirmations
+    def times_judged(self) -> int:
+        return self.confirmations + len(self.corrections)
 
     @property
     def confidence(self) -> float:
         """The chance that the next use goes well, by Laplace's rule of succession."""
-        for_it = len(self.observations) + self.confirmations
-        return round((for_it + 1) / (len(self.observations) + len(self.feedback) + 2), 2)
-
-    def has_heard_from(self, source: int | None) -> bool:
-        return source is not None and any(each.source == source for each in self.observations)
+        for_it = self.times_seen + self.confirmations
+        return round((for_it + 1) / (self.times_seen + self.times_judged + 2), 2)
 
     def status(self, now: datetime) -> SkillStatus:
         if self.archived:
@@ -102,12 +105,19 @@ class Library(Struct, frozen=True):
     terms: "List[Known]" = List()
     pending: "HashTrieMap[str, Staged]" = HashTrieMap()
     # So that what was dismissed does not come back when a session ends a second time.
-    ever_staged: "HashTrieSet[str]" = HashTrieSet()
+    dismissed: "HashTrieSet[str]" = HashTrieSet()
+    dismissed_in_order: "Queue[str]" = Queue()
     # Only to answer a command that is replayed. Their texts no longer open.
     erased: "HashTrieMap[str, Procedure]" = HashTrieMap()
 
     def ever_known(self, identity: str) -> Procedure:
-        return self.procedure(identity) or self.erased[identity]
+        procedure = self.procedure(identity) or self.erased.get(identity)
+        if procedure is None:
+            raise NotFound(f"Skill {identity} has been erased")
+        return procedure
+
+    def has_staged(self, identity: str) -> bool:
+        return identity in self.pending or identity in self.dismissed
 
     def procedure(self, identity: str) -> Procedure | None:
         return self.skills.get(identity) or self.candidates.get(identity)
@@ -117,6 +127,7 @@ class Observed(Event, frozen=True, tag="skill.observation.recorded"):
     id: str
     title: Sealed
     summary: Sealed
+    # A keyed hash. With none, it is a source of its own.
     source: int | None
     # Only for the first of its procedure.
     terms: tuple[int, ...] = ()
@@ -126,6 +137,7 @@ class Promoted(Event, frozen=True, tag="skill.skill.promoted"):
     id: str
     name: Sealed
     why: Why
+    # The index of the observation that the file is written from.
     observation: int
 
 
@@ -169,36 +181,55 @@ def evolve(library: Library, event: LibraryEvent, record: Record) -> Library:
         case Observed():
             return _observed(library, event, record)
         case Promoted(identity, name, why, observation):
-            promotion = Promotion(name, why, observation, record.at)
-            skill = replace(library.candidates[identity], promotion=promotion)
+            candidate = library.candidates[identity]
+            promotion = Promotion(name, why, candidate.observations[observation], record.at)
+            skill = replace(candidate, promotion=promotion)
             return _with(replace(library, candidates=library.candidates.remove(identity)), skill)
         case ReviewStaged(identity, rule, title, excerpt, origin):
             staged = Staged(identity, rule, title, excerpt, origin, record.at, record.position)
-            pending = library.pending.insert(identity, staged)
-            return replace(
-                library, pending=pending, ever_staged=library.ever_staged.insert(identity)
-            )
+            return replace(library, pending=library.pending.insert(identity, staged))
         case ReviewDismissed():
-            return replace(library, pending=library.pending.discard(event.id))
+            return _dismissed(library, event.id)
         case LibraryErased():
-            return Library(erased=library.erased.update(library.candidates, library.skills))
+            earlier = library.erased if len(library.erased) < KEPT_IDS else HashTrieMap()
+            return Library(erased=earlier.update(library.candidates, library.skills))
         case _:
             return _with(library, _evolve_skill(library.skills[event.id], event, record))
 
 
 def _observed(library: Library, event: Observed, record: Record) -> Library:
-    seen = Observation(event.title, event.summary, record.actor, record.at, event.source)
-    if known := library.procedure(event.id):
-        return _with(library, replace(known, observations=(*known.observations, seen)))
-    library = replace(library, terms=library.terms.push_front(known_as(event.id, event.terms)))
-    return _with(library, Procedure(event.id, (seen,), record.position))
+    known = library.procedure(event.id)
+    if known is None:
+        known = Procedure(event.id, record.position, record.at)
+        library = replace(library, terms=library.terms.push_front(known_as(event.id, event.terms)))
+    seen = (*known.observations, Observation(event.title, event.summary, record.actor, record.at))
+    sources = known.sources if event.source is None else (*known.sources, event.source)
+    grown = replace(
+        known,
+        times_seen=known.times_seen + 1,
+        observations=seen[-KEPT_TEXTS:] if known.promotion else seen,
+        sources=sources[-KEPT_SOURCES:],
+    )
+    return _with(library, grown)
+
+
+def _dismissed(library: Library, identity: str) -> Library:
+    known, in_order = library.dismissed.insert(identity), library.dismissed_in_order.enqueue(identity)
+    if len(known) > KEPT_IDS:
+        known = known.remove(in_order.peek)
+        in_order = in_order.dequeue()  # type: ignore[call-arg]  # The stub wants a value.
+    pending = library.pending.discard(identity)
+    return replace(library, pending=pending, dismissed=known, dismissed_in_order=in_order)
 
 
 def _evolve_skill(skill: Procedure, event: SkillEvent, record: Record) -> Procedure:
     match event:
         case FeedbackGiven():
             given = Feedback(event.kind, event.note, record.actor, record.at)
-            return replace(skill, feedback=(*skill.feedback, given))
+            skill = replace(skill, feedback=(*skill.feedback, given)[-KEPT_TEXTS:])
+            if event.kind == "correction":
+                return replace(skill, corrections=(*skill.corrections, given))
+            return replace(skill, confirmations=skill.confirmations + 1)
         case Used():
             return replace(skill, uses=skill.uses + 1, used_at=record.at)
         case ArchivedSet():

@@ -1,5 +1,6 @@
 """Git LFS: its batch API and its basic transfers. File locking is not offered."""
 
+from domain.git.lfs import LFS, require_room_for
 import re
 from typing import Annotated, Any, Literal
 
@@ -95,6 +96,7 @@ async def _batch(request: HttpRequest, name: str) -> Response[Any]:
 
 async def _upload(request: HttpRequest, name: str, oid: str) -> Response[Any]:
     session, repo = await _open(request, name, to_write=True)
+    require_room_for(await session.snapshot.load(LFS, repo.id), oid)
     too_large = TooLarge(TOO_LARGE)
     blob = await receive_blob(request, session, MAX_LARGE_FILE_BYTES, too_large, sha256=oid)
     await core_of(request).execute(session, ADD_LARGE_FILE, AddLargeFile(repo.id, blob))

@@ -143,8 +143,8 @@ def test_files_that_are_not_as_myelin_left_them_are_never_touched(admin, machine
 
 def test_a_skill_is_stale_after_thirty_days_without_use():
     start, day = datetime(2027, 1, 1, tzinfo=UTC), timedelta(days=1)
-    unused = Procedure("id", (), 1, Promotion(None, "chosen", 0, start))
-    used = Procedure("id", (), 1, unused.promotion, used_at=start + 20 * day)
+    unused = Procedure("id", 1, start, promotion=Promotion(None, "chosen", None, start))
+    used = Procedure("id", 1, start, promotion=unused.promotion, used_at=start + 20 * day)
     assert [unused.status(start + days * day) for days in (29, 30)] == ["active", "stale"]
     assert [used.status(start + days * day) for days in (49, 50)] == ["active", "stale"]
 
