@@ -1,5 +1,6 @@
 """Finds events by who, what and when. Only subjects have an index, since each slows every write."""
 
+from collections.abc import Mapping
 from datetime import datetime
 
 import msgspec
@@ -8,7 +9,7 @@ from domain.events import Record
 from store.database import Reader
 from store.log import COLUMNS
 
-_CONDITIONS = {
+CONDITIONS = {
     "actor": "actor = %(actor)s",
     "delegator": "delegator = %(delegator)s",
     "event": "starts_with(name || '.', %(event)s || '.')",
@@ -34,17 +35,24 @@ class Wanted(msgspec.Struct, omit_defaults=True):
     until: datetime | None = None
     position: int | None = None
 
+    @property
+    def given(self) -> dict[str, object]:
+        fields = msgspec.structs.asdict(self)
+        return {name: value for name, value in fields.items() if value is not None}
+
+    def clauses(self, conditions: Mapping[str, str]) -> str:
+        return "".join(f" AND {conditions[name]}" for name in self.given if name in conditions)
+
 
 async def search_log(
-    database: Reader, org: str, wanted: Wanted, before: int, limit: int
+    database: Reader, org: str, wanted: Wanted, after: int, before: int, limit: int
 ) -> list[Record]:
     """Newest first."""
-    given = {k: v for k, v in msgspec.structs.asdict(wanted).items() if v is not None}
-    conditions = "".join(f" AND {_CONDITIONS[name]}" for name in given)
     rows = await database.rows(
-        f"SELECT {COLUMNS} FROM log.events WHERE org = %(org)s AND position < %(before)s::bigint"
-        f"{conditions} ORDER BY position DESC LIMIT {limit:d}",
-        {**given, "org": org, "before": before},
+        f"SELECT {COLUMNS} FROM log.events WHERE org = %(org)s"
+        " AND position > %(after)s::bigint AND position < %(before)s::bigint"
+        f"{wanted.clauses(CONDITIONS)} ORDER BY position DESC LIMIT {limit:d}",
+        {**wanted.given, "org": org, "after": after, "before": before},
     )
     return [Record(*row) for row in rows]
 

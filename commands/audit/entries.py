@@ -1,5 +1,6 @@
 """The log as owners read it. No text is opened here."""
 
+from projections.audit import find_events
 from datetime import UTC, datetime, time
 
 import msgspec
@@ -16,7 +17,7 @@ from domain.operations import Page
 from domain.sealed import SEALED_JSON, SEALED_TEXT
 from domain.threads.model import THREAD_REF
 from domain.times import read_past
-from store.log_search import Wanted, search_log
+from store.log_search import Wanted
 
 
 @answers(LIST_ENTRIES)
@@ -33,9 +34,7 @@ async def list_entries(session: Session, _: object, request: ListEntries) -> Pag
         position=request.position,
     )
     before = int(request.cursor or session.snapshot.standing.position + 1)
-    found = await search_log(
-        session.stores.database, session.org, wanted, before, request.limit + 1
-    )
+    found = await session.snapshot.read(find_events, session.org, wanted, before, request.limit + 1)
     shown = found[: request.limit]
     cursor = str(shown[-1].position) if len(found) > len(shown) else None
     return Page([_entry(session, record) for record in shown], cursor)

@@ -1,3 +1,8 @@
+import asyncio
+from domain.chat.message_operations import POST, Post
+from domain.events import Cause
+from projections.audit import BLOCK_SIZE
+from tests.support.agents import Agent
 import json
 from datetime import UTC, datetime
 
@@ -35,6 +40,42 @@ def test_owners_alone_see_who_did_what_and_never_the_text(org, admin):
     assert "since must be" in admin.request("GET", "/audit/entries", since="3/4/27").text
     for verb in (["list"], ["export"], ["verify"], ["replay"], ["replay", "--at", "1d", "DX"]):
         assert "owner role" in ada.myelin("audit", *verb).stderr
+
+
+def test_filters_find_the_same_in_full_blocks_as_a_walk_of_the_log(server, org, admin):
+    ada = org.add("ada", "writer")
+    make_room(admin)
+
+    async def chatter(core):
+        session = await core.sign_in(admin.token, "")
+        posts = (core.execute(session, POST, Post("general", "Hello")) for _ in range(BLOCK_SIZE))
+        await asyncio.gather(*posts)
+        await core.execute(session.because_of(Cause(3, 1)), POST, Post("general", "An answer"))
+
+    for is_last in (False, False, True):
+        ada.post("/projects/DX/issues", title="Rare")
+        Agent(ada, "issues.comment").start().call("issues.comment", key="DX-1", body="Rarer")
+        if not is_last:
+            server.with_core(chatter)
+    log = admin.every("/audit/entries", limit=1000)
+    since, until = (log[-position]["at"] for position in (BLOCK_SIZE - 5, BLOCK_SIZE + 40))
+    moment = datetime.fromisoformat
+
+    def agrees(matches, **filters):
+        expected = [entry for entry in log if matches(entry)]
+        limit = 2 if len(expected) < 30 else 300
+        return expected and admin.every("/audit/entries", limit=limit, **filters) == expected
+
+    assert agrees(lambda entry: entry["actor"] == "ada", actor="ada")
+    assert agrees(lambda entry: entry["delegator"] == "ada", delegator="ada")
+    assert agrees(lambda entry: entry["name"].startswith("chat."), event="chat")
+    assert agrees(lambda entry: 3 in (entry["position"], entry["cause"]), position=3)
+    assert agrees(lambda entry: entry["name"] == "issue.issue.created", actor="ada", event="issue")
+    assert agrees(
+        lambda entry: moment(since) <= moment(entry["at"]) <= moment(until), since=since, until=until
+    )
+    assert admin.get("/audit/entries", actor="ada", event="chat")["items"] == []
+    assert admin.myelin("audit", "replay").returncode == 0
 
 
 def test_objects_are_shown_as_they_were_without_what_was_deleted_since(org, admin, work):
