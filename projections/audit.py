@@ -67,12 +67,11 @@ _OF_ELEMENTS = {
     "delegator": "delegator = hashtext(%(delegator)s)",
     "position": f"(start + step = %(position)s::bigint OR cause = {_CAUSE})",
 }
-# Each level is in order already, so the outer limit stops them all.
+# The planner knows that a series comes in the order of its ordinality, so the limit stops it early.
 _SEARCH = f"""
-    SELECT {COLUMNS} FROM (
-        SELECT DISTINCT start FROM log_blocks
-        WHERE org = %(org)s AND start < %(before)s::bigint {{rows}} ORDER BY start DESC
-    ) AS block, LATERAL (
+    SELECT {COLUMNS}
+    FROM generate_series(%(newest)s::bigint, 0, -{BLOCK_SIZE}) WITH ORDINALITY AS block (start, nth),
+    LATERAL (
         SELECT event.* FROM (
             SELECT start + step AS place
             FROM log_blocks,
@@ -85,7 +84,7 @@ _SEARCH = f"""
         ) AS event
         ORDER BY place DESC LIMIT {{limit:d}}
     ) AS found
-    ORDER BY start DESC, position DESC LIMIT {{limit:d}}
+    ORDER BY nth, position DESC LIMIT {{limit:d}}
 """
 
 
@@ -96,14 +95,14 @@ async def find_events(
     if wanted.subject or not wanted.clauses(_OF_ROWS):
         return await search_log(database, org, wanted, 0, before, limit)
     ((reach,),) = await database.rows(_REACH, {"org": org})
-    newest = await search_log(database, org, wanted, reach, before, limit)
+    tail = await search_log(database, org, wanted, reach, before, limit)
     statement = _SEARCH.format(
         rows=wanted.clauses(_OF_ROWS),
         elements=wanted.clauses(_OF_ELEMENTS),
         events=wanted.clauses(CONDITIONS),
-        limit=limit - len(newest),
+        limit=limit - len(tail),
     )
-    rows = await database.rows(
-        statement, {**wanted.given, "org": org, "before": min(before, reach + 1)}
-    )
-    return newest + [Record(*row) for row in rows]
+    before = min(before, reach + 1)
+    place = {"org": org, "before": before, "newest": (before - 2) // BLOCK_SIZE * BLOCK_SIZE}
+    rows = await database.rows(statement, wanted.given | place)
+    return tail + [Record(*row) for row in rows]

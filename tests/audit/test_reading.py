@@ -1,13 +1,13 @@
 import asyncio
-from domain.chat.message_operations import POST, Post
-from domain.events import Cause
-from projections.audit import BLOCK_SIZE
-from tests.support.agents import Agent
 import json
 from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
+from domain.chat.message_operations import POST, Post
+from domain.events import Cause
+from projections.audit import BLOCK_SIZE
+from tests.support.agents import Agent
 from tests.support.chat import make_room, say
 from tests.support.pulls import Team
 
@@ -48,13 +48,18 @@ def test_filters_find_the_same_in_full_blocks_as_a_walk_of_the_log(server, org, 
 
     async def chatter(core):
         session = await core.sign_in(admin.token, "")
-        posts = (core.execute(session, POST, Post("general", "Hello")) for _ in range(BLOCK_SIZE))
+        posts = (
+            core.execute(session, POST, Post(room="general", body="Hello"))
+            for _ in range(BLOCK_SIZE)
+        )
         await asyncio.gather(*posts)
-        await core.execute(session.because_of(Cause(3, 1)), POST, Post("general", "An answer"))
+        await core.execute(
+            session.because_of(Cause(3, 1)), POST, Post(room="general", body="An answer")
+        )
 
     for is_last in (False, False, True):
         ada.post("/projects/DX/issues", title="Rare")
-        Agent(ada, "issues.comment").start().call("issues.comment", key="DX-1", body="Rarer")
+        Agent(ada, "issues.comment").run().do("issues.comment", key="DX-1", body="Rarer")
         if not is_last:
             server.with_core(chatter)
     log = admin.every("/audit/entries", limit=1000)
@@ -72,7 +77,9 @@ def test_filters_find_the_same_in_full_blocks_as_a_walk_of_the_log(server, org, 
     assert agrees(lambda entry: 3 in (entry["position"], entry["cause"]), position=3)
     assert agrees(lambda entry: entry["name"] == "issue.issue.created", actor="ada", event="issue")
     assert agrees(
-        lambda entry: moment(since) <= moment(entry["at"]) <= moment(until), since=since, until=until
+        lambda entry: moment(since) <= moment(entry["at"]) <= moment(until),
+        since=since,
+        until=until,
     )
     assert admin.get("/audit/entries", actor="ada", event="chat")["items"] == []
     assert admin.myelin("audit", "replay").returncode == 0
