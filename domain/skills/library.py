@@ -1,13 +1,13 @@
 """One person's procedures, from first sighting to skill, and what awaits their review."""
 
-from domain.errors import NotFound
 from datetime import datetime, timedelta
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
-from rpds import HashTrieMap, HashTrieSet, List, Queue
+from rpds import HashTrieMap, HashTrieSet, List
 
+from domain.errors import NotFound
 from domain.events import Event, Record, StreamKind
 from domain.sealed import Sealed
 from domain.skills.matching import Known, known_as
@@ -106,7 +106,7 @@ class Library(Struct, frozen=True):
     pending: "HashTrieMap[str, Staged]" = HashTrieMap()
     # So that what was dismissed does not come back when a session ends a second time.
     dismissed: "HashTrieSet[str]" = HashTrieSet()
-    dismissed_in_order: "Queue[str]" = Queue()
+    dismissed_earlier: "HashTrieSet[str]" = HashTrieSet()
     # Only to answer a command that is replayed. Their texts no longer open.
     erased: "HashTrieMap[str, Procedure]" = HashTrieMap()
 
@@ -117,7 +117,9 @@ class Library(Struct, frozen=True):
         return procedure
 
     def has_staged(self, identity: str) -> bool:
-        return identity in self.pending or identity in self.dismissed
+        return any(
+            identity in ids for ids in (self.pending, self.dismissed, self.dismissed_earlier)
+        )
 
     def procedure(self, identity: str) -> Procedure | None:
         return self.skills.get(identity) or self.candidates.get(identity)
@@ -214,12 +216,10 @@ def _observed(library: Library, event: Observed, record: Record) -> Library:
 
 
 def _dismissed(library: Library, identity: str) -> Library:
-    known, in_order = library.dismissed.insert(identity), library.dismissed_in_order.enqueue(identity)
-    if len(known) > KEPT_IDS:
-        known = known.remove(in_order.peek)
-        in_order = in_order.dequeue()  # type: ignore[call-arg]  # The stub wants a value.
+    if len(library.dismissed) >= KEPT_IDS:
+        library = replace(library, dismissed=HashTrieSet(), dismissed_earlier=library.dismissed)
     pending = library.pending.discard(identity)
-    return replace(library, pending=pending, dismissed=known, dismissed_in_order=in_order)
+    return replace(library, pending=pending, dismissed=library.dismissed.insert(identity))
 
 
 def _evolve_skill(skill: Procedure, event: SkillEvent, record: Record) -> Procedure:

@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 
-import msgspec
 import pytest
 
 from commands.git.receive import receive_push
@@ -22,7 +21,7 @@ from tests.support.pulls import Team
 
 
 def run_here(person, verb, **fields):
-    command = next(each for each in OPERATIONS.values() if each.cli == verb)
+    command = next(each for each in OPERATIONS if each.cli == verb)
 
     async def execute(core):
         session = await core.sign_in(person.token, "")
@@ -43,7 +42,7 @@ def test_one_persons_full_share_of_the_directory_stops_nobody_else(org, monkeypa
         ("commands.agents.governing.MAX_FOR_A_PERSON", "agent create", {}),
         ("domain.projects.model.MAX_MADE_BY_A_PERSON", "project create", None),
         ("domain.repos.model.MAX_MADE_BY_A_PERSON", "repo create", {"project": "DX"}),
-        ("domain.chat.rooms.MAX_MADE_BY_A_PERSON", "chat room create", {"project": "DX"}),
+        ("domain.chat.rooms.MAX_MADE_BY_A_PERSON", "chat create", {"project": "DX"}),
     ):
         monkeypatch.setattr(limit, 1)
         first, second = (
@@ -95,12 +94,17 @@ def test_what_a_repository_holds_has_limits(org, work, monkeypatch):
     pull.comment("The last")
     assert is_refused(reviewer, "repo pr review", repo="app", number=1, verdict="approve")
     for pending in (False, True):
-        assert is_refused(reviewer, "repo pr comment", repo="app", number=1, body="x", pending=pending)
+        assert is_refused(
+            reviewer, "repo pr comment", repo="app", number=1, body="x", pending=pending
+        )
 
     monkeypatch.setattr("domain.git.push.MAX_REFS", len(team.refs()) - 1)
     monkeypatch.setattr("domain.git.lfs.MAX_LARGE_FILES", 0)
     main, topic = (work.git("rev-parse", branch) for branch in ("main", "topic"))
-    updates = [RefUpdate("refs/heads/new", NO_OBJECT, main), RefUpdate("refs/heads/other", topic, main)]
+    updates = [
+        RefUpdate("refs/heads/new", NO_OBJECT, main),
+        RefUpdate("refs/heads/other", topic, main),
+    ]
 
     async def no_pack():
         yield b""
@@ -108,7 +112,7 @@ def test_what_a_repository_holds_has_limits(org, work, monkeypatch):
     async def add_more(core):
         session = await core.sign_in(reviewer.token, "")
         with pytest.raises(TooLarge, match="Git LFS objects"):
-            await core.execute(session, ADD_LARGE_FILE, AddLargeFile("app", Blob("id", 1, "0" * 64)))
+            await core.execute(session, ADD_LARGE_FILE, AddLargeFile("app", Blob("0-0", 1)))
         return await receive_push(core, session, Push("app", updates), no_pack())
 
     ((ref, reason),) = org.server.with_core(add_more).items()
@@ -117,7 +121,7 @@ def test_what_a_repository_holds_has_limits(org, work, monkeypatch):
 
 def test_a_skill_counts_all_that_it_hears_and_keeps_only_the_newest(monkeypatch):
     monkeypatch.setattr(library, "KEPT_SOURCES", 30)
-    monkeypatch.setattr(library, "KEPT_IDS", 2)
+    monkeypatch.setattr(library, "KEPT_IDS", 1)
     record = Record(1, "skills/ada", 1, "", "", "ada", None, None, 0, datetime.now(UTC), "")
     texts = [Sealed("key", b"%d" % number) for number in range(100)]
     seen = [library.Observed("id", text, text, number) for number, text in enumerate(texts)]
