@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import cache, wraps
@@ -50,19 +50,27 @@ class Reader:
         return path
 
     async def git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        output = await self.git_up_to(MAX_OUTPUT_BYTES, *arguments, stdin=stdin)
+        return await self._all_output(await self.directory(), arguments, stdin)
+
+    async def walk(self, *arguments: str) -> bytes:
+        """As `git`, for what may go through a whole history."""
+        path = await self.directory()
+        with self.stores.repositories.graphs.walking(path, self.state):
+            return await self._all_output(path, arguments, b"")
+
+    async def git_up_to(self, limit: int, *arguments: str, stdin: bytes = b"") -> bytes:
+        """Stops git once it has written more than `limit` bytes."""
+        return await self._output_up_to(limit, await self.directory(), arguments, stdin)
+
+    async def _all_output(self, path: Path, arguments: Sequence[str], stdin: bytes) -> bytes:
+        output = await self._output_up_to(MAX_OUTPUT_BYTES, path, arguments, stdin)
         if len(output) > MAX_OUTPUT_BYTES:
             raise TooLarge("This is too large to show here; look at it in a clone")
         return output
 
-    async def walk(self, *arguments: str) -> bytes:
-        """As `git`, for what may go through a whole history."""
-        with self.stores.repositories.graphs.walking(await self.directory(), self.state):
-            return await self.git(*arguments)
-
-    async def git_up_to(self, limit: int, *arguments: str, stdin: bytes = b"") -> bytes:
-        """Stops git once it has written more than `limit` bytes."""
-        path = await self.directory()
+    async def _output_up_to(
+        self, limit: int, path: Path, arguments: Sequence[str], stdin: bytes
+    ) -> bytes:
         git = _browsing_git(self.stores.settings.git)
         chunks = git.stream(path, *arguments, stdin=stdin, environment=_ENVIRONMENT)
         output = bytearray()
