@@ -1,6 +1,7 @@
 import json
 
 from tests.support.people import Organisation
+from tests.support.privacy import erase
 from tests.support.server import eventually
 
 
@@ -26,3 +27,11 @@ def test_on_a_server_without_a_model_every_stop_opens_and_each_approval_does_its
     assert comment["author"] == "DEMO triage (agent for admin)"
 
     eventually(lambda: admin.get("/projects/DEMO/tasks/1")["status"] == "waiting")
+
+
+def test_someone_who_has_erased_their_agent_data_gets_a_whole_tour_without_agents(admin):
+    erase(admin, "agent-data")
+    tour = admin.myelin("demo")
+    assert tour.returncode == 0, tour.stderr
+    assert "Left out. You have erased your agent data" in tour.stdout
+    assert tour.stdout.count(admin.server.url) == 6
