@@ -233,6 +233,13 @@ def test_in_the_browser(site, org, admin, work, browse):
     assert "stand-in" in download.value.path().read_text()
 
     page.get_by_role("link", name="refunds", exact=True).click()
+    page.get_by_label("Input").fill('{"order": "2", "cents": 4900, "complaint": "Late"}')
+    press("Start the task")
+    press("Reject")
+    expect(page.get_by_text("Rejected by admin")).to_be_visible()
+    assert page.url == f"{project}/tasks/2"
+
+    page.get_by_role("link", name="refunds", exact=True).click()
     page.get_by_label("Input").fill('{"order": "1", "cents": 1, "complaint": ""}')
     page.get_by_text("Start it at set times instead").click()
     page.get_by_label("Cron").fill("0 9 29 2 *")

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from domain.gates.model import GATE_REF
 from domain.gates.operations import APPROVE_GATE, LIST_GATES, REJECT_GATE, SHOW_GATE, Gate
 from domain.inbox.operations import InboxItem
+from edge.web.doorway import wanted_path
 from edge.web.forms import Actions, submit
+from edge.web.templating import redirect
 from edge.web.visit import Page, Visit, page
 
 _ACTIONS: Actions = {"approve": APPROVE_GATE, "reject": REJECT_GATE}
@@ -38,6 +40,7 @@ def _edits(visit: Visit, gate: Gate) -> dict[str, str]:
 async def gate_page(visit: Visit) -> Page:
     gate = await visit.query(SHOW_GATE, gate=visit.path("gate"))
     done, refusal = await submit(visit, _ACTIONS, gate=gate.id, edit=_edits(visit, gate))
+    back = wanted_path(visit.request)
     if done:
-        return visit.redirect(f"/gates/{gate.id.removeprefix('gate:')}")
-    return visit.render("agents/gate.html", refusal, gate=gate)
+        return redirect(back or f"{visit.root}/gates/{gate.id.removeprefix('gate:')}")
+    return visit.render("agents/gate.html", refusal, gate=gate, back=back)
