@@ -79,14 +79,11 @@ def _pull_of_branch(connection: Connection, repo: str) -> int:
     from cli.checkout import current_branch
     from domain.pulls.operations import LIST_PULLS, ListPulls
 
-    branch, cursor, numbers = current_branch(connection, repo), None, []
+    branch = current_branch(connection, repo)
     if branch is None:
         raise Invalid(f"Give the pull request's number: `myelin repo pr list {repo}` has them")
-    while True:
-        page = connection.client.call(LIST_PULLS, ListPulls(repo, limit=1000, cursor=cursor))
-        numbers += [pull.number for pull in page.items if pull.head == branch]
-        if not (cursor := page.next_cursor):
-            break
+    listed = connection.client.call(LIST_PULLS, ListPulls(repo, head=branch))
+    numbers = [pull.number for pull in listed.items]
     if not numbers:
         raise Invalid(
             f"No pull request is open from {branch}. Give a number, or `myelin repo pr open` one"

@@ -1,4 +1,4 @@
-"""Pull requests by repository, author and awaited reviewer. Their text stays sealed."""
+"""Pull requests by repository, branch, author and awaited reviewer. Their text stays sealed."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -17,6 +17,7 @@ _TABLE = """
         stream text COLLATE "C",
         repo text COLLATE "C" NOT NULL,
         state text COLLATE "C" NOT NULL,
+        head text COLLATE "C" NOT NULL,
         author text COLLATE "C" NOT NULL,
         awaited text[] NOT NULL,
         opened_position bigint NOT NULL,
@@ -24,6 +25,7 @@ _TABLE = """
         PRIMARY KEY (org, stream)
     );
     CREATE INDEX ON pulls (repo, state, opened_position DESC);
+    CREATE INDEX ON pulls (head, repo, state, opened_position DESC);
     CREATE INDEX ON pulls (author, state, opened_position DESC);
     CREATE INDEX ON pulls USING gin (awaited)
 """
@@ -47,6 +49,7 @@ async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
             "stream": stream,
             "repo": pull.repo_id,
             "state": pull.state,
+            "head": pull.head,
             "author": pull.proposer,
             "awaited": pull.awaited if pull.state == "open" and not pull.draft else [],
             "opened_position": opened.get(stream, 0),
@@ -70,6 +73,7 @@ class Wanted(NamedTuple):
     states: list[str]
     author: str | None
     awaited: str | None
+    head: str | None
     before: int
     limit: int
 
@@ -84,20 +88,22 @@ _OF_EVERYONE = f"""
     LATERAL (SELECT * FROM pulls WHERE repo = r AND state = s AND {_PAGE}) AS newest
     WHERE {_PAGE}
 """
-_OF_ONE = f"""
+_FILTERS = {
+    "author": "author = %(author)s",
+    "awaited": "awaited @> ARRAY[%(awaited)s::text]",
+    "head": "head = %(head)s",
+}
+_FILTERED = f"""
     SELECT opened_position, pull::text FROM pulls
-    WHERE {{whose}} AND repo = ANY(%(repos)s::text[]) AND state = ANY(%(states)s::text[])
+    WHERE {{filters}} AND repo = ANY(%(repos)s::text[]) AND state = ANY(%(states)s::text[])
     AND {_PAGE}
 """
 
 
 async def list_pulls(database: Reader, wanted: Wanted) -> list[tuple[int, Summary]]:
     """Newest first."""
-    statement = _OF_EVERYONE
-    if wanted.author:
-        statement = _OF_ONE.format(whose="author = %(author)s")
-    elif wanted.awaited:
-        statement = _OF_ONE.format(whose="awaited @> ARRAY[%(awaited)s::text]")
+    filters = " AND ".join(clause for name, clause in _FILTERS.items() if getattr(wanted, name))
+    statement = _FILTERED.format(filters=filters) if filters else _OF_EVERYONE
     rows = await database.rows(statement, wanted._asdict() | {"repos": as_array(wanted.repos)})
     return [(position, _decode(pull)) for position, pull in rows]
 

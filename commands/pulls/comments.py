@@ -1,6 +1,5 @@
 """Writing, changing and resolving comments, whether published or still pending."""
 
-from domain.pulls.model import require_room_for_remarks
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -24,7 +23,7 @@ from domain.pulls.desk import (
     desk_id,
 )
 from domain.pulls.events import Place, Remark
-from domain.pulls.model import PullState
+from domain.pulls.model import PullState, require_room_for_remarks
 from domain.pulls.review_operations import (
     ADD_COMMENT,
     DELETE_COMMENT,

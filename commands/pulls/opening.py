@@ -1,6 +1,5 @@
 """Opening, editing, closing and reopening."""
 
-from domain.errors import TooLarge
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ from commands.handlers import decides, decides_after
 from commands.pulls.records import change_pull, find_pull, seal_text, show
 from commands.session import Session
 from commands.transaction import Transaction
-from domain.errors import Conflict, Invalid
+from domain.errors import Conflict, Invalid, TooLarge
 from domain.git.model import GIT, GitState
 from domain.git.names import BRANCHES
 from domain.pulls import events, model

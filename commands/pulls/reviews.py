@@ -1,6 +1,5 @@
 """Submitting and withdrawing reviews."""
 
-from domain.pulls.model import require_room_for_remarks
 from commands.handlers import decides
 from commands.pulls.analysis import analyse
 from commands.pulls.comments import change_desk, short_id
@@ -11,7 +10,7 @@ from domain.errors import Forbidden, Invalid, NotFound
 from domain.git.model import GIT
 from domain.pulls.desk import DraftsPublished
 from domain.pulls.events import CommentAdded, ReviewDismissed, ReviewSubmitted
-from domain.pulls.model import PullState, ReviewState, require_open
+from domain.pulls.model import PullState, ReviewState, require_open, require_room_for_remarks
 from domain.pulls.readiness import Analysis, Team
 from domain.pulls.review_operations import (
     DISMISS_REVIEW,

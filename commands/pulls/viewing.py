@@ -85,6 +85,7 @@ async def list_pulls(session: Session, repos: Repos, request: ListPulls) -> Page
         states=["open", "merged", "closed"] if request.state == "all" else [request.state],
         author=me if request.view == "yours" else None,
         awaited=me if request.view == "needs-review" else None,
+        head=request.head,
         before=int(request.cursor) if request.cursor else NEWEST,
         limit=request.limit + 1,
     )

@@ -1,6 +1,5 @@
 """Pull requests. Each has a stream of its own, numbered within its repository."""
 
-from domain.errors import TooLarge
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -8,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from rpds import HashTrieMap, Queue
 
-from domain.errors import Conflict, NotFound
+from domain.errors import Conflict, NotFound, TooLarge
 from domain.events import Record, StreamKind
 from domain.git.model import GitState
 from domain.git.names import BRANCHES

@@ -87,6 +87,7 @@ class ListPulls(Input, frozen=True):
     project: ProjectLocator | None = None
     state: Annotated[Literal["open", "merged", "closed", "all"], about("Which to list")] = "open"
     view: Annotated[Literal["all", "yours", "needs-review"], about("Whose to list")] = "all"
+    head: Annotated[Branch, about("Only those from this branch")] | None = None
     limit: Limit = 50
     cursor: NumberCursor | None = None
 
@@ -171,7 +172,7 @@ LIST_PULLS = Query(
     routes=(Route("GET", "/repos/{repo}/pulls"), Route("GET", "/pulls")),
     cli="repo pr list",
     positionals=("repo",),
-    tool=Tool(("repo", "project", "state", "limit", "cursor")),
+    tool=Tool(("repo", "project", "state", "head", "limit", "cursor")),
 )
 
 VIEW_PULL = pull_query(

@@ -88,6 +88,10 @@ def test_dashboards(team):
     assert listed(team.author, view="yours") == [2, 1]
     assert listed(team.reviewer, view="yours") == []
     assert listed(team.reviewer, view="needs-review") == [1]
+    assert (
+        listed(team.author, head="draft") == listed(team.author, head="draft", view="yours") == [2]
+    )
+    assert listed(team.reviewer, head="draft", view="needs-review") == []
     asked.approve()
     team.author.post(f"{draft.path}/ready")
     assert listed(team.reviewer, view="needs-review") == [2]
