@@ -9,6 +9,7 @@ import msgspec
 
 from cli.connection import connect
 from cli.derived import AnyOperation, add_verb, send, show
+from cli.output import wants_json
 from cli.verbs import Verbs
 from client.terminal import inert
 from domain.attachments import ATTACHMENT_TOO_LARGE, MAX_ATTACHMENT_BYTES, AttachmentContent
@@ -35,7 +36,7 @@ def add_download_verb(verbs: Verbs, operation: AnyOperation) -> None:
 
 def _download(operation: AnyOperation, arguments: Namespace) -> None:
     response = send(connect(arguments), operation, arguments)
-    if getattr(arguments, "json", False):
+    if wants_json(arguments):
         return show(operation, response, arguments)
     file = msgspec.json.decode(response, type=AttachmentContent)
     if arguments.output == "-":

@@ -13,7 +13,7 @@ from cli.connection import Connection, active_project, connect
 from cli.files import read_text
 from cli.inference import fill_in
 from cli.options import add_fields, long_text_of
-from cli.output import print_json, print_output, print_result
+from cli.output import print_json, print_output, print_result, wants_json
 from cli.verbs import Run, Verbs
 from client.api import Client
 from client.terminal import inert
@@ -53,11 +53,13 @@ def add_described_verbs(
 def _run_described(
     operation: AnyOperation, describe: Callable[[Any], str], arguments: Namespace
 ) -> None:
-    response = send(connect(arguments), operation, arguments)
-    if getattr(arguments, "json", False):
-        print_json(response)
-    else:
-        print(inert(describe(msgspec.json.decode(response, type=operation.output))))
+    run_printing(operation, lambda output: print(inert(describe(output))), arguments)
+
+
+def run_printing(
+    operation: AnyOperation, print_it: Callable[[Any], None], arguments: Namespace
+) -> None:
+    print_response(operation, send(connect(arguments), operation, arguments), arguments, print_it)
 
 
 def add_verb(
@@ -131,10 +133,16 @@ def _long_text(
 def show(
     operation: AnyOperation, response: bytes, arguments: Namespace, done: str | None = None
 ) -> None:
-    if getattr(arguments, "json", False):
+    print_response(operation, response, arguments, partial(print_output, operation, done=done))
+
+
+def print_response(
+    operation: AnyOperation, response: bytes, arguments: Namespace, print_it: Callable[[Any], None]
+) -> None:
+    if wants_json(arguments):
         print_json(response)
     else:
-        print_output(operation, msgspec.json.decode(response, type=operation.output), done)
+        print_it(msgspec.json.decode(response, type=operation.output))
 
 
 def _open_page(operation: AnyOperation, arguments: Namespace) -> None:

@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         answer_shell()
     arguments = parse(sys.argv[1:] if argv is None else argv)
     # Printing help needs none of these.
-    from cli.output import report_error
+    from cli.output import report_error, wants_json
     from client.api import ApiError
     from domain.errors import Refusal
 
@@ -52,7 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ApiError, Refusal) as error:
         from cli.advice import next_step
 
-        report_error(error.code, str(error), as_json=getattr(arguments, "json", False))
+        report_error(error.code, str(error), as_json=wants_json(arguments))
         if isinstance(error, ApiError) and (advice := next_step(error, arguments)):
             print(inert(advice), file=sys.stderr)
         return NOT_SIGNED_IN if error.status == 401 else FAILED

@@ -18,6 +18,10 @@ from domain.discovery import declared_in
 from domain.operations import Command, Operation, Page
 
 
+def wants_json(arguments: Namespace) -> bool:
+    return getattr(arguments, "json", False)
+
+
 def print_json(response: bytes) -> None:
     # The escapes that `inert` writes are also JSON's.
     print(inert(msgspec.json.format(response).decode()))
@@ -31,7 +35,7 @@ def report_error(code: str, message: str, as_json: bool) -> None:
 
 def print_result(arguments: Namespace, result: object, text: str) -> None:
     """For a verb whose result is its own, and not the API's."""
-    if getattr(arguments, "json", False):
+    if wants_json(arguments):
         print_json(msgspec.json.encode(result))
     else:
         print(inert(text))

@@ -81,7 +81,9 @@ async def change_repo(tx: Transaction, repo: Repo, *events: RepoEvent) -> Repo:
 
 @decides(CREATE_REPO, present=show_new)
 async def create(tx: Transaction, project: Project, request: CreateRepo) -> Repo:
-    created = model.create_repo(tx.access.directory.repos, tx.new_id(), project.id, request.name, tx.access.person.id)
+    created = model.create_repo(
+        tx.access.directory.repos, tx.new_id(), project.id, request.name, tx.access.person.id
+    )
     repos = await tx.append(REPOS, "", tx.ref("git/repo", created.name), created)
     return repos[created.id]
 

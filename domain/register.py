@@ -48,5 +48,7 @@ class Register(Generic[Member]):
         if member is None:
             return self
         return replace(
-            self, _by_id=self._by_id.remove(identity), _id_by_handle=self._id_by_handle.remove(member.handle.lower())
+            self,
+            _by_id=self._by_id.remove(identity),
+            _id_by_handle=self._id_by_handle.remove(member.handle.lower()),
         )

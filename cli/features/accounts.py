@@ -3,8 +3,8 @@ from argparse import Namespace
 from getpass import getpass
 
 from cli.connection import connect
+from cli.derived import print_response
 from cli.layout import Group, Layout
-from cli.output import print_json
 from cli.verbs import Verbs, add_client_options
 from domain.accounts.operations import SHOW_ACCOUNT, AccountView, MyAccount, Welcome
 from domain.accounts.passwords import CHANGE_PASSWORD, ChangePassword
@@ -32,10 +32,8 @@ def _change_password(arguments: Namespace) -> None:
         raise Invalid("The two passwords differ")
     request = parse_input(ChangePassword, {"password": password, "current_password": current})
     response = client.send(CHANGE_PASSWORD, request)
-    if getattr(arguments, "json", False):
-        print_json(response)
-    else:
-        print("Your password is saved, and your browsers are signed out")
+    done = "Your password is saved, and your browsers are signed out"
+    print_response(CHANGE_PASSWORD, response, arguments, lambda _: print(done))
 
 
 def _ask(prompt: str) -> str:

@@ -5,9 +5,16 @@ from functools import partial
 import msgspec
 
 from cli.connection import connect
-from cli.derived import AnyOperation, add_described_verbs, add_verb, add_worded_verbs, send
+from cli.derived import (
+    AnyOperation,
+    add_described_verbs,
+    add_verb,
+    add_worded_verbs,
+    send,
+    show,
+)
 from cli.layout import Group, Layout
-from cli.output import details, print_json
+from cli.output import details
 from cli.verbs import Verbs
 from client.terminal import inert
 from domain.agents.operations import CREATE_AGENT, EDIT_AGENT, Agent
@@ -95,10 +102,8 @@ def _decide(operation: AnyOperation, arguments: Namespace) -> None:
     arguments.edit = dict(getattr(arguments, "edits", ()))
     response = send(connect(arguments), operation, arguments)
     gate = msgspec.json.decode(response, type=Gate)
-    if getattr(arguments, "json", False):
-        print_json(response)
-    else:
-        print(inert(f"{_OUTCOMES.get(gate.status, gate.status.capitalize())}: {gate.title}"))
+    outcome = _OUTCOMES.get(gate.status, gate.status.capitalize())
+    show(operation, response, arguments, f"{outcome}: {{title}}")
     if gate.outcome:
         sys.exit(f"myelin: {inert(gate.outcome)}")
 

@@ -4,12 +4,11 @@ import sys
 import time
 from argparse import Namespace
 
-import msgspec
-
 from cli.connection import connect
+from cli.derived import print_response
 from cli.files import open_named
 from cli.layout import Group, Layout
-from cli.output import ProgressLine, details, print_json, print_result
+from cli.output import ProgressLine, details, print_result
 from cli.tables import print_table
 from cli.verbs import Verbs
 from client.terminal import inert
@@ -22,6 +21,7 @@ from domain.audit.operations import (
     SIGN_CHECKPOINT,
     START_REPLAY,
     VERIFY,
+    AsItWas,
     Entry,
     ExportEvents,
     LookBack,
@@ -111,7 +111,7 @@ def _replay(arguments: Namespace) -> None:
     client = connect(arguments).client
     if arguments.at:
         request = parse_input(LookBack, dict(zip(("at", "ref"), arguments.at, strict=True)))
-        _print_past(arguments, client.send(LOOK_BACK, request))
+        print_response(LOOK_BACK, client.send(LOOK_BACK, request), arguments, _print_past)
         return
     replay = client.call(START_REPLAY, Nothing(), getattr(arguments, "idempotency_key", None))
     print(f"Replaying {replay.position:,} events", file=sys.stderr)
@@ -130,11 +130,7 @@ def _replay(arguments: Namespace) -> None:
     _conclude(arguments, replay, "\n".join([f"{summary}. {verdict}.", *lines]), not lines)
 
 
-def _print_past(arguments: Namespace, response: bytes) -> None:
-    if getattr(arguments, "json", False):
-        print_json(response)
-        return
-    past = msgspec.json.decode(response, type=LOOK_BACK.output)
+def _print_past(past: AsItWas) -> None:
     body = past.fields.pop("body", None)
     print(inert(details({"ref": past.ref, "at": past.at, **past.fields})))
     if body:

@@ -1,11 +1,14 @@
 from argparse import Namespace
+from functools import partial
 
-import msgspec
-
-from cli.connection import connect
-from cli.derived import add_described_verbs, add_verb, add_worded_verbs, send
+from cli.derived import (
+    add_described_verbs,
+    add_verb,
+    add_worded_verbs,
+    run_printing,
+)
 from cli.layout import Group, Layout
-from cli.output import details, print_json
+from cli.output import details
 from cli.verbs import Verbs
 from client.terminal import inert
 from domain.automations.operations import (
@@ -63,10 +66,10 @@ def _automation_text(shown: Automation) -> str:
 
 
 def _show_result(arguments: Namespace) -> None:
-    response = send(connect(arguments), SHOW_RESULT, arguments)
-    if getattr(arguments, "json", False):
-        return print_json(response)
-    result = msgspec.json.decode(response, type=Result)
+    run_printing(SHOW_RESULT, partial(_print_result, with_steps=arguments.steps), arguments)
+
+
+def _print_result(result: Result, with_steps: bool) -> None:
     heading = {
         "status": result.status,
         "reason": result.reason,
@@ -77,8 +80,8 @@ def _show_result(arguments: Namespace) -> None:
         "trace": result.ref,
     }
     print(inert(details(heading)))
-    for step in result.steps if arguments.steps else ():
+    for step in result.steps if with_steps else ():
         lines = "\n".join(filter(None, [step.arguments, step.text])).replace("\n", "\n  ")
         print(inert(f"\n{step.tool or step.kind}:\n  {lines}"))
     missing = "This result has been erased." if result.is_erased else "It has given no answer."
-    return print(inert(f"\n{missing if result.answer is None else result.answer}"))
+    print(inert(f"\n{missing if result.answer is None else result.answer}"))

@@ -3,13 +3,15 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-import msgspec
-
 from cli.attachments import add_download_verb, read_attachment
-from cli.connection import connect
-from cli.derived import AnyOperation, add_verb, add_worded_verbs, run_operation, send
+from cli.derived import (
+    add_verb,
+    add_worded_verbs,
+    run_operation,
+    run_printing,
+)
 from cli.layout import Group, Layout
-from cli.output import print_cursor, print_json
+from cli.output import print_cursor
 from cli.verbs import Verbs
 from client.api import Client
 from client.terminal import inert
@@ -28,7 +30,7 @@ READ_MARK = Layout(views.ReadMark, (), "Read through message {read_through}")
 
 def add_verbs(verbs: Verbs) -> None:
     for operation in (operations.READ_MESSAGES, operations.READ_THREAD):
-        add_verb(verbs, operation, partial(_history, operation))
+        add_verb(verbs, operation, partial(run_printing, operation, _print_history))
     parser = add_verb(verbs, operations.UPLOAD, _upload, without=("files",))
     parser.add_argument("paths", metavar="FILE", type=Path, nargs="+", help="A file to send")
     add_download_verb(verbs, operations.READ_FILE)
@@ -56,12 +58,7 @@ def _upload(arguments: Namespace) -> None:
     run_operation(operations.UPLOAD, arguments)
 
 
-def _history(operation: AnyOperation, arguments: Namespace) -> None:
-    response = send(connect(arguments), operation, arguments)
-    if getattr(arguments, "json", False):
-        print_json(response)
-        return
-    history = msgspec.json.decode(response, type=views.History)
+def _print_history(history: views.History) -> None:
     if messages := [history.root, *history.items] if history.root else history.items:
         print("\n\n".join(map(_transcript, messages)))
     else:

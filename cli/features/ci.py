@@ -11,10 +11,15 @@ from urllib.parse import quote
 import msgspec
 
 from cli.connection import Connection, connect
-from cli.derived import add_verb, add_worded_verbs, run_operation, send
+from cli.derived import (
+    add_described_verbs,
+    add_verb,
+    add_worded_verbs,
+    run_operation,
+)
 from cli.inference import full_run_name
 from cli.layout import Group, Layout
-from cli.output import details, print_json, print_result
+from cli.output import details, print_json, print_result, wants_json
 from cli.verbs import Verbs
 from client.live import follow
 from client.terminal import inert
@@ -51,7 +56,7 @@ def add_verbs(verbs: Verbs) -> None:
             setting_operations.REMOVE_SECRET: "Removed {name}",
         },
     )
-    add_verb(verbs, VIEW_RUN, _view)
+    add_described_verbs(verbs, {VIEW_RUN: lambda run: "\n".join(_describe(run))})
     add_verb(verbs, setting_operations.SET_SECRET, _set_secret, ["value"])
     dispatch = add_verb(verbs, operations.DISPATCH, _dispatch, ["inputs"])
     dispatch.add_argument(
@@ -71,10 +76,6 @@ def add_verbs(verbs: Verbs) -> None:
     check.add_argument(
         "folder", metavar="DIR", nargs="?", default=".", type=Path, help="Default: here"
     )
-
-
-def _wants_json(arguments: Namespace) -> bool:
-    return getattr(arguments, "json", False)
 
 
 def _set_secret(arguments: Namespace) -> None:
@@ -98,14 +99,6 @@ def _dispatch(arguments: Namespace) -> None:
         raise Invalid("Give each input as NAME=VALUE")
     arguments.inputs = dict(field.split("=", 1) for field in arguments.field)
     run_operation(operations.DISPATCH, arguments)
-
-
-def _view(arguments: Namespace) -> None:
-    response = send(connect(arguments), VIEW_RUN, arguments)
-    if _wants_json(arguments):
-        print_json(response)
-    else:
-        print(inert("\n".join(_describe(msgspec.json.decode(response, type=CiRunInFull)))))
 
 
 def _describe(run: CiRunInFull) -> Iterator[str]:
@@ -162,7 +155,7 @@ def _is_at_rest(run: CiRunInFull) -> bool:
 def _watch(arguments: Namespace) -> None:
     said: dict[int | None, str] = {}
     for run in _states(connect(arguments), arguments.run, follows=True):
-        for job in () if _wants_json(arguments) else run.jobs:
+        for job in () if wants_json(arguments) else run.jobs:
             if job.number and said.get(job.number) != job.status:
                 said[job.number] = job.status
                 print(inert(_job_line(job)), flush=True)
@@ -194,13 +187,13 @@ def _logs(arguments: Namespace) -> None:
                 asked = ReadLog(run.id, str(job.number), offset, READ_BYTES)
                 piece = connection.client.call(READ_LOG, asked)
                 offsets[job.number] = piece.next_offset
-                if _wants_json(arguments):
+                if wants_json(arguments):
                     pieces += [piece] if piece.text else []
                 else:
                     printer.write(job, piece.text)
                 if piece.next_offset in (offset, piece.size):
                     break
-    if _wants_json(arguments):
+    if wants_json(arguments):
         return print_json(msgspec.json.encode(Page(pieces)))
     reasons = [f"{job.name}: {job.reason}" for job in _chosen(run, arguments) if job.reason]
     printer.end_line()

@@ -6,9 +6,16 @@ from functools import partial
 import msgspec
 
 from cli.connection import connect
-from cli.derived import AnyOperation, add_verb, add_worded_verbs, run_operation, send
+from cli.derived import (
+    AnyOperation,
+    add_verb,
+    add_worded_verbs,
+    print_response,
+    run_operation,
+    send,
+)
 from cli.layout import Group, Layout
-from cli.output import details, print_json
+from cli.output import details
 from cli.secrets import read_secret
 from cli.verbs import Verbs
 from client.terminal import inert
@@ -52,20 +59,21 @@ def _with_secret(operation: AnyOperation, arguments: Namespace) -> None:
 def _action(operation: AnyOperation, arguments: Namespace) -> None:
     response = send(connect(arguments), operation, arguments)
     action = msgspec.json.decode(response, type=Action)
-    if getattr(arguments, "json", False):
-        print_json(response)
-    else:
-        is_waiting = action.gate and action.status in ("pending", "unknown")
-        heading = {
-            "call": f"{action.number}, {action.summary} through {action.connection}",
-            "status": f"{action.status}{': ' * bool(action.reason)}{action.reason}",
-            "approved by": action.approved_by
-            or (action.envelope and f"the envelope {action.envelope}"),
-            "next": f"myelin agent approve {action.gate}" if is_waiting else None,
-            "subject": action.request.subject,
-            "answer": action.reply and action.reply.status,
-        }
-        parts = (details(heading), action.request.body, action.reply.body if action.reply else "")
-        print(inert("\n\n".join(filter(None, parts))))
+    print_response(operation, response, arguments, _print_action)
     if operation is operations.CALL and action.status not in ("done", "pending"):
         raise Refusal(f"The call is {action.status}")
+
+
+def _print_action(action: Action) -> None:
+    is_waiting = action.gate and action.status in ("pending", "unknown")
+    heading = {
+        "call": f"{action.number}, {action.summary} through {action.connection}",
+        "status": f"{action.status}{': ' * bool(action.reason)}{action.reason}",
+        "approved by": action.approved_by
+        or (action.envelope and f"the envelope {action.envelope}"),
+        "next": f"myelin agent approve {action.gate}" if is_waiting else None,
+        "subject": action.request.subject,
+        "answer": action.reply and action.reply.status,
+    }
+    parts = (details(heading), action.request.body, action.reply.body if action.reply else "")
+    print(inert("\n\n".join(filter(None, parts))))

@@ -15,7 +15,7 @@ from cli.connection import (
 )
 from cli.derived import add_verb, send, show
 from cli.layout import Group
-from cli.output import details, print_json, print_result
+from cli.output import details, print_json, print_result, wants_json
 from cli.tables import print_table
 from cli.verbs import Verbs
 from client.profiles import Config, Profile, editing_config, read_config
@@ -50,7 +50,7 @@ def _describe(config: Config, name: str) -> dict[str, object]:
 
 def _list(arguments: Namespace) -> None:
     config = read_config()
-    if getattr(arguments, "json", False):
+    if wants_json(arguments):
         items = [_describe(config, name) for name in config.profiles]
         print_json(msgspec.json.encode({"items": items, "next_cursor": None}))
     elif not config.profiles:

@@ -1,14 +1,12 @@
 from argparse import SUPPRESS, ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
-
-import msgspec
 
 from cli.attachments import add_download_verb, read_attachment
 from cli.comments import comment_text
-from cli.connection import connect
-from cli.derived import AnyOperation, add_verb, run_operation, send
+from cli.derived import AnyOperation, add_verb, run_operation, run_printing
 from cli.layout import Group, Layout
-from cli.output import details, print_json
+from cli.output import details
 from cli.verbs import Verbs
 from client.api import Client
 from client.terminal import inert
@@ -74,7 +72,7 @@ def add_verbs(verbs: Verbs) -> None:
     add_verb(verbs, EDIT_COMMENT, present=_present_comment)
     parser = _with_lists(verbs, EDIT_ISSUES, "keys", **_CHANGED_LISTS)
     parser.add_argument("keys", metavar="KEY", nargs="+", help="The issues' keys or refs")
-    add_verb(verbs, VIEW_ISSUE, _view)
+    add_verb(verbs, VIEW_ISSUE, partial(run_printing, VIEW_ISSUE, _print_issue))
     parser = add_verb(verbs, ADD_ATTACHMENT, _attach, without=("name", "content"))
     parser.add_argument("file", metavar="FILE", type=Path, help="The file to attach")
     parser.add_argument("--name", default=SUPPRESS, help="Default: the file's own name")
@@ -112,11 +110,7 @@ def _present_comment(client: Client, arguments: Namespace) -> dict[str, object]:
     return comment_text(_present_issue(client, arguments).comments, arguments.comment)
 
 
-def _view(arguments: Namespace) -> None:
-    response = send(connect(arguments), VIEW_ISSUE, arguments)
-    if getattr(arguments, "json", False):
-        return print_json(response)
-    issue = msgspec.json.decode(response, type=views.IssueInFull)
+def _print_issue(issue: views.IssueInFull) -> None:
     summary = {name: getattr(issue, name) for name in _SUMMARY}
     sections = [
         details(summary | {"confidential": "yes" if issue.confidential else None}),
@@ -129,7 +123,7 @@ def _view(arguments: Namespace) -> None:
         "\n".join(f"Attached: {each.name} ({each.id})" for each in issue.attachments),
         *map(_comment, issue.comments),
     ]
-    return print(inert("\n\n".join(filter(None, sections))))
+    print(inert("\n\n".join(filter(None, sections))))
 
 
 def _clock(clock: SlaClock) -> str:

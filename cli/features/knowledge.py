@@ -1,15 +1,11 @@
 import sys
 from argparse import Namespace
-from collections.abc import Callable
 from functools import partial
-from typing import Any
-
-import msgspec
 
 from cli.connection import active_project, connect
-from cli.derived import AnyOperation, add_verb, add_worded_verbs, send
+from cli.derived import add_verb, add_worded_verbs, run_printing
 from cli.layout import Group, Layout
-from cli.output import details, print_cursor, print_json, print_output
+from cli.output import details, print_cursor, print_output
 from cli.tables import print_table
 from cli.verbs import Verbs
 from client.api import Client
@@ -35,10 +31,12 @@ _SIGNS = {"context": " ", "added": "+", "removed": "-"}
 
 def add_verbs(verbs: Verbs) -> None:
     add_verb(verbs, operations.CREATE_PAGE, _create)
-    edit = partial(_run, operations.EDIT_PAGE, _print_saved)
+    edit = partial(run_printing, operations.EDIT_PAGE, _print_saved)
     add_verb(verbs, operations.EDIT_PAGE, edit, present=_present_body)
-    add_verb(verbs, operations.READ_TREE, partial(_run, operations.READ_TREE, _print_tree))
-    add_verb(verbs, operations.COMPARE_PAGE, partial(_run, operations.COMPARE_PAGE, _print_diff))
+    add_verb(verbs, operations.READ_TREE, partial(run_printing, operations.READ_TREE, _print_tree))
+    add_verb(
+        verbs, operations.COMPARE_PAGE, partial(run_printing, operations.COMPARE_PAGE, _print_diff)
+    )
     add_verb(verbs, operations.READ_PAGE, _get).add_argument(
         "--markdown", action="store_true", help="Print the text alone, to edit and send back"
     )
@@ -49,14 +47,6 @@ def add_verbs(verbs: Verbs) -> None:
             operations.SET_VISIBILITY: "The visibility of {title} is {visibility}",
         },
     )
-
-
-def _run(operation: AnyOperation, print_it: Callable[[Any], None], arguments: Namespace) -> None:
-    response = send(connect(arguments), operation, arguments)
-    if getattr(arguments, "json", False):
-        print_json(response)
-    else:
-        print_it(msgspec.json.decode(response, type=operation.output))
 
 
 def _present_body(client: Client, arguments: Namespace) -> dict[str, object]:
@@ -71,7 +61,7 @@ def _create(arguments: Namespace) -> None:
         projects = connection.client.call(LIST_PROJECTS, ListProjects(2)).items
         if len(projects) == 1:
             arguments.project = projects[0].prefix
-    _run(operations.CREATE_PAGE, _print_created, arguments)
+    run_printing(operations.CREATE_PAGE, _print_created, arguments)
 
 
 def _print_created(page: views.Document) -> None:
@@ -93,7 +83,9 @@ def _warn_of_conflicts(page: views.Document) -> None:
 
 
 def _get(arguments: Namespace) -> None:
-    _run(operations.READ_PAGE, _print_markdown if arguments.markdown else _print_page, arguments)
+    run_printing(
+        operations.READ_PAGE, _print_markdown if arguments.markdown else _print_page, arguments
+    )
 
 
 def _print_markdown(page: views.Document) -> None:

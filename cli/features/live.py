@@ -4,6 +4,7 @@ from argparse import Namespace
 import msgspec
 
 from cli.connection import connect
+from cli.output import wants_json
 from cli.verbs import Verbs
 from client.live import follow
 from client.terminal import inert
@@ -22,7 +23,7 @@ def _watch(arguments: Namespace) -> None:
     for item in follow(connect(arguments).client, arguments.topics, arguments.after):
         if not isinstance(item, Update):
             continue
-        if getattr(arguments, "json", False):
+        if wants_json(arguments):
             line = msgspec.json.encode(item).decode()
         else:
             when = f"{item.at.astimezone():%Y-%m-%d %H:%M:%S}"

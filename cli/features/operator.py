@@ -11,7 +11,7 @@ import msgspec
 
 from cli.layout import Group
 from cli.operator import add_operator_verb
-from cli.output import print_json
+from cli.output import print_json, wants_json
 from cli.tables import print_table
 from cli.verbs import Verbs
 from client.terminal import inert
@@ -127,7 +127,7 @@ def _projections(data: Path, arguments: Namespace) -> None:
     from deploy.admin import administer, list_projections
 
     reports = administer(data, list_projections)
-    if getattr(arguments, "json", False):
+    if wants_json(arguments):
         print_json(msgspec.json.encode({"items": reports, "next_cursor": None}))
         return
     rows = [

@@ -5,6 +5,7 @@ import textwrap
 from argparse import SUPPRESS, Namespace
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import get_args
 
 import msgspec
@@ -12,10 +13,18 @@ import msgspec
 from cli.checkout import ask_git, current_branch
 from cli.comments import comment_text
 from cli.connection import connect
-from cli.derived import AnyOperation, add_verb, add_worded_verbs, send, show
+from cli.derived import (
+    AnyOperation,
+    add_described_verbs,
+    add_verb,
+    add_worded_verbs,
+    run_printing,
+    send,
+    show,
+)
 from cli.inference import fill_in
 from cli.layout import Group, Layout
-from cli.output import details, print_json
+from cli.output import details
 from cli.verbs import Verbs
 from client.api import Client
 from client.terminal import inert
@@ -85,9 +94,9 @@ _PENDING = {
 
 def add_verbs(verbs: Verbs) -> None:
     add_worded_verbs(verbs, _DONE)
-    add_verb(verbs, VIEW_PULL, _view)
+    add_described_verbs(verbs, {VIEW_PULL: _describe})
     add_verb(verbs, _LIST_CHECKS, _checks)
-    add_verb(verbs, READ_PULL_PATCH, _diff)
+    add_verb(verbs, READ_PULL_PATCH, partial(run_printing, READ_PULL_PATCH, _print_patch))
     add_verb(verbs, operations.EDIT_PULL, present=_present_body)
     add_verb(verbs, review_operations.EDIT_COMMENT, present=_present_comment)
     add_verb(verbs, OPEN_PULL, _open, ["head"]).add_argument(
@@ -141,12 +150,7 @@ def _merge(arguments: Namespace) -> None:
     show(MERGE_PULL, response, arguments, done)
 
 
-def _diff(arguments: Namespace) -> None:
-    response = send(connect(arguments), READ_PULL_PATCH, arguments)
-    if getattr(arguments, "json", False):
-        print_json(response)
-        return
-    patch = msgspec.json.decode(response, type=Patch)
+def _print_patch(patch: Patch) -> None:
     if sys.stdout.isatty():
         sys.stdout.write(inert(patch.text))
     else:
@@ -154,13 +158,8 @@ def _diff(arguments: Namespace) -> None:
         sys.stdout.buffer.write(patch.exact or patch.text.encode())
 
 
-def _view(arguments: Namespace) -> None:
-    response = send(connect(arguments), VIEW_PULL, arguments)
-    if getattr(arguments, "json", False):
-        print_json(response)
-    else:
-        sections = _sections(msgspec.json.decode(response, type=PullRequestInFull))
-        print(inert("\n\n".join(filter(None, sections))))
+def _describe(pull: PullRequestInFull) -> str:
+    return "\n\n".join(filter(None, _sections(pull)))
 
 
 def _checks(arguments: Namespace) -> None:

@@ -9,6 +9,7 @@ import msgspec
 from cli.connection import connect
 from cli.derived import add_verb, send, show
 from cli.layout import Group, Layout
+from cli.output import wants_json
 from cli.secrets import read_secret
 from cli.verbs import Verbs
 from client.terminal import inert
@@ -63,7 +64,7 @@ def _import(arguments: Namespace) -> None:
     while job.status == "running":
         time.sleep(POLL_SECONDS)
         job = connection.client.call(VIEW_IMPORT, ViewRepo(job.repo_id))
-    if getattr(arguments, "json", False):
+    if wants_json(arguments):
         show(VIEW_IMPORT, msgspec.json.encode(job), arguments)
     elif job.status == "succeeded":
         print(inert(f"Imported {job.message}\n{job.web_url.removesuffix('/-/import')}"))

@@ -10,9 +10,9 @@ from hashlib import sha256
 import msgspec
 
 from cli.connection import asked_edge, choose_profile, connect, token_in_environment
-from cli.derived import AnyOperation, add_verb, add_worded_verbs, send
+from cli.derived import AnyOperation, add_verb, add_worded_verbs, run_printing, send
 from cli.layout import Group, Layout
-from cli.output import print_json, print_result
+from cli.output import print_result
 from cli.verbs import Verbs
 from client.api import ApiError
 from client.profiles import read_config
@@ -113,12 +113,10 @@ def _refuse_failures(done: Synced) -> None:
 
 
 def _graph(arguments: Namespace) -> None:
-    response = send(connect(arguments), operations.DRAW_SKILL, arguments)
-    if getattr(arguments, "json", False):
-        print_json(response)
-    else:
-        drawing = msgspec.json.decode(response, type=Drawing)
+    def print_drawing(drawing: Drawing) -> None:
         print(inert(drawing.svg if arguments.svg else drawing.dot).rstrip())
+
+    run_printing(operations.DRAW_SKILL, print_drawing, arguments)
 
 
 def _sync(arguments: Namespace) -> None:

@@ -1,12 +1,8 @@
-from argparse import Namespace
 from functools import partial
 
-import msgspec
-
-from cli.connection import connect
-from cli.derived import AnyOperation, add_verb, send
+from cli.derived import add_verb, run_printing
 from cli.layout import Group
-from cli.output import details, print_json
+from cli.output import details
 from cli.verbs import Verbs
 from client.terminal import inert
 from domain.sla import operations
@@ -25,14 +21,12 @@ def add_verbs(verbs: Verbs) -> None:
         operations.ADD_HOLIDAYS,
         operations.REMOVE_HOLIDAYS,
     ):
-        add_verb(verbs, operation, partial(_run, operation), without=("targets",))
+        add_verb(
+            verbs, operation, partial(run_printing, operation, _print_policy), without=("targets",)
+        )
 
 
-def _run(operation: AnyOperation, arguments: Namespace) -> None:
-    response = send(connect(arguments), operation, arguments)
-    if getattr(arguments, "json", False):
-        return print_json(response)
-    policy = msgspec.json.decode(response, type=SlaPolicy)
+def _print_policy(policy: SlaPolicy) -> None:
     calendar = {
         "project": policy.project,
         "hours": f"{policy.hours} ({policy.timezone})",
@@ -44,7 +38,7 @@ def _run(operation: AnyOperation, arguments: Namespace) -> None:
         details(targets) if targets else "No targets. Set one: myelin sla set high --resolution 8h",
         "\n".join(f"{each.date}  {each.name}" for each in policy.holidays),
     ]
-    return print(inert("\n\n".join(filter(None, sections))))
+    print(inert("\n\n".join(filter(None, sections))))
 
 
 def _in_words(targets: SlaTargets) -> str:

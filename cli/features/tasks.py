@@ -20,7 +20,7 @@ from cli.derived import (
 from cli.files import read_text
 from cli.layout import Group, Layout
 from cli.options import add_fields
-from cli.output import details, print_result
+from cli.output import details, print_result, wants_json
 from cli.verbs import Verbs
 from client.terminal import inert
 from domain.attachments import AttachmentContent
@@ -181,7 +181,7 @@ def _watch(arguments: Namespace) -> None:
             asked = msgspec.structs.replace(asked, after=asked.after + len(page.items))
             has_more = page.has_more
             for event in page.items:
-                as_json = getattr(arguments, "json", False)
+                as_json = wants_json(arguments)
                 print(
                     inert(msgspec.json.encode(event).decode() if as_json else _line(event)),
                     flush=True,

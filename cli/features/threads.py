@@ -1,12 +1,11 @@
 import sys
 from argparse import Namespace
-
-import msgspec
+from functools import partial
 
 from cli.connection import connect
-from cli.derived import add_described_verbs, add_verb, send
+from cli.derived import add_described_verbs, add_verb, run_printing
 from cli.layout import Group, Layout
-from cli.output import print_cursor, print_json
+from cli.output import print_cursor
 from cli.verbs import Verbs
 from client.terminal import inert
 from domain.threads.operations import (
@@ -28,7 +27,7 @@ THREAD_MESSAGE = Layout(ThreadMessage, (), "Sent message {number}")
 
 def add_verbs(verbs: Verbs) -> None:
     add_described_verbs(verbs, {START_THREAD: _started_text})
-    add_verb(verbs, READ_HISTORY, _history)
+    add_verb(verbs, READ_HISTORY, partial(run_printing, READ_HISTORY, _print_history))
     ssh = verbs.add_client("agent thread ssh", "Open a shell in a thread's workspace", _ssh)
     ssh.add_argument("thread", metavar="THREAD", help="The thread's id or ref")
     ssh.add_argument("-t", "--tty", action="store_true", help="Give the command a terminal")
@@ -54,18 +53,13 @@ def _started_text(thread: StartedThread) -> str:
     return "\n".join(lines)
 
 
-def _history(arguments: Namespace) -> None:
-    response = send(connect(arguments), READ_HISTORY, arguments)
-    if getattr(arguments, "json", False):
-        return print_json(response)
-    conversation = msgspec.json.decode(response, type=Conversation)
+def _print_history(conversation: Conversation) -> None:
     if conversation.items:
         print("\n\n".join(map(_transcript, conversation.items)))
     else:
         print("Nothing has been said yet", file=sys.stderr)
     if cursor := conversation.next_cursor:
         print_cursor(cursor, "earlier ones")
-    return None
 
 
 def _transcript(message: ThreadMessage) -> str:

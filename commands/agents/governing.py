@@ -1,6 +1,5 @@
 """Creating, changing and stopping agents."""
 
-from domain.errors import TooLarge
 from collections.abc import Iterable
 
 from commands.agents.lifecycle import stop_everything
@@ -12,7 +11,7 @@ from commands.transaction import Transaction
 from domain.agents import model, operations
 from domain.agents.model import AGENT_DATA, AGENT_REF, AGENTS, AgentEvent, AgentState, AgentStatus
 from domain.agents.operations import Agent, CreateAgent, EditAgent, FoundAgent, ListAgents
-from domain.errors import Conflict, Invalid, NotFound
+from domain.errors import Conflict, Invalid, NotFound, TooLarge
 from domain.operations import Page, page_by_name
 from domain.people.model import PEOPLE, AgentsBarred, Person
 from domain.roles import Rank
@@ -53,7 +52,10 @@ async def _change(tx: Transaction, identity: str, *events: AgentEvent) -> AgentS
 async def create(tx: Transaction, _: object, request: CreateAgent) -> AgentState:
     if tx.access.person.bars_agents:
         raise Conflict("You have erased your agent data, so no agent can work for you again")
-    if sum(agent.person == tx.access.person.id for agent in await tx.load(AGENTS)) >= MAX_FOR_A_PERSON:
+    if (
+        sum(agent.person == tx.access.person.id for agent in await tx.load(AGENTS))
+        >= MAX_FOR_A_PERSON
+    ):
         raise TooLarge(
             f"You may make at most {MAX_FOR_A_PERSON:,} agents, retired ones included; "
             "edit one that you have"

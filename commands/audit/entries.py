@@ -1,6 +1,5 @@
 """The log as owners read it. No text is opened here."""
 
-from projections.audit import find_events
 from datetime import UTC, datetime, time
 
 import msgspec
@@ -17,6 +16,7 @@ from domain.operations import Page
 from domain.sealed import SEALED_JSON, SEALED_TEXT
 from domain.threads.model import THREAD_REF
 from domain.times import read_past
+from projections.audit import find_events
 from store.log_search import Wanted
 
 

@@ -1,6 +1,5 @@
 """Creating an automation, and refusing one that could not do what it says."""
 
-from domain.errors import TooLarge
 from collections.abc import Sequence
 from difflib import get_close_matches
 
@@ -19,7 +18,7 @@ from domain.agents.runs import Caveats
 from domain.automations.model import AUTOMATION_REF, AUTOMATIONS, AutomationCreated, Trigger
 from domain.automations.operations import CREATE_AUTOMATION, CreateAutomation
 from domain.automations.where import parse_where
-from domain.errors import Conflict, Invalid
+from domain.errors import Conflict, Invalid, TooLarge
 from domain.git.names import BRANCHES, is_valid_ref
 from domain.hosted.model import Limits
 from domain.hosted.scripts import read_script

@@ -1,4 +1,3 @@
-from domain.git.lfs import require_room_for
 from typing import BinaryIO
 
 from commands.blobs import release
@@ -6,7 +5,7 @@ from commands.handlers import answers, as_it_is, decides
 from commands.session import Session
 from commands.transaction import Transaction
 from domain.blobs import Blob
-from domain.git.lfs import LFS, LargeFileAdded, LargeFiles
+from domain.git.lfs import LFS, LargeFileAdded, LargeFiles, require_room_for
 from domain.git.operations import ADD_LARGE_FILE, READ_LARGE_FILES, AddLargeFile, ReadRefs
 from domain.repos.model import Repo, require_unarchived
 

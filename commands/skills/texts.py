@@ -48,8 +48,7 @@ class OpenLibrary:
         basis = promotion.basis
         title, summary = await self.text(basis.title), await self.text(basis.summary)
         corrections = [
-            (each.at, await self.text(each.note))
-            for each in reversed(skill.corrections)
+            (each.at, await self.text(each.note)) for each in reversed(skill.corrections)
         ]
         provenance = (
             f"Myelin promoted this on {promotion.at:%Y-%m-%d}, because {_REASONS[promotion.why]}. "

@@ -1,6 +1,5 @@
 """Shows and changes a project's policy."""
 
-from domain.errors import TooLarge
 from datetime import date, timedelta
 from typing import get_args
 
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from commands.handlers import answers, decides
 from commands.session import Session
 from commands.transaction import Transaction
-from domain.errors import Invalid, NotFound
+from domain.errors import Invalid, NotFound, TooLarge
 from domain.issues.events import Priority
 from domain.issues.vocabulary import NONE
 from domain.projects.model import Project

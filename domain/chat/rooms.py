@@ -1,6 +1,5 @@
 """Rooms. They say who may read a message, so they are one stream, and part of the directory."""
 
-from domain.errors import TooLarge
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from rpds import HashTrieMap, List
 
+from domain.errors import TooLarge
 from domain.events import Event, Record, StreamKind
 from domain.register import Register
 from domain.sealed import Sealed

@@ -1,6 +1,5 @@
 """A repository's Git LFS objects, by their SHA-256."""
 
-from domain.errors import TooLarge
 import re
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ import msgspec
 from rpds import HashTrieMap
 
 from domain.blobs import Blob
+from domain.errors import TooLarge
 from domain.events import Event, Record, StreamKind
 
 MAX_LARGE_FILE_BYTES = 16 << 30

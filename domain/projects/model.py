@@ -52,7 +52,9 @@ ProjectEvent = ProjectCreated | MemberSet | MemberRemoved
 
 def evolve(projects: Register[Project], event: ProjectEvent, record: Record) -> Register[Project]:
     if isinstance(event, ProjectCreated):
-        return projects.put(Project(event.id, event.name, event.prefix, record.at, {}, record.person))
+        return projects.put(
+            Project(event.id, event.name, event.prefix, record.at, {}, record.person)
+        )
     project = projects[event.project]
     members = dict(project.members)
     if isinstance(event, MemberSet):

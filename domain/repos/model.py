@@ -1,18 +1,16 @@
 """The register of repositories. What is inside one belongs to `domain.git`."""
 
 import dataclasses
-from functools import reduce
-from typing import Self
-from rpds import HashTrieMap
-from domain.errors import TooLarge
 from datetime import datetime
 from fnmatch import fnmatchcase
-from typing import Literal
+from functools import reduce
+from typing import Literal, Self
 
 import msgspec
 from msgspec.structs import replace
+from rpds import HashTrieMap
 
-from domain.errors import Conflict
+from domain.errors import Conflict, TooLarge
 from domain.events import Event, Record, StreamKind
 from domain.git.names import BRANCHES
 from domain.register import Register
@@ -90,7 +88,9 @@ class RepoRegister(Register[Repo]):
 
     def without(self, identity: str) -> Self:
         repo = self._by_id.get(identity)
-        former = reduce(HashTrieMap.discard, repo.former_names if repo else (), self._id_by_former_name)
+        former = reduce(
+            HashTrieMap.discard, repo.former_names if repo else (), self._id_by_former_name
+        )
         return dataclasses.replace(super().without(identity), _id_by_former_name=former)
 
 
@@ -183,7 +183,9 @@ def _freeing(repos: RepoRegister, name: str) -> RepoRegister:
 REPOS = StreamKind("repos", RepoEvent, RepoRegister(), evolve, guards_access=True)
 
 
-def create_repo(repos: RepoRegister, identity: str, project: str, name: str, creator: str) -> RepoCreated:
+def create_repo(
+    repos: RepoRegister, identity: str, project: str, name: str, creator: str
+) -> RepoCreated:
     _require_free(repos, name, identity, project)
     if sum(repo.creator == creator for repo in repos) >= MAX_MADE_BY_A_PERSON:
         raise TooLarge(

@@ -1,6 +1,5 @@
 """Git LFS: its batch API and its basic transfers. File locking is not offered."""
 
-from domain.git.lfs import LFS, require_room_for
 import re
 from typing import Annotated, Any, Literal
 
@@ -10,7 +9,7 @@ from msgspec import Meta
 
 from commands.session import Session
 from domain.errors import Invalid, NotFound, Refusal, TooLarge, Unauthenticated
-from domain.git.lfs import MAX_LARGE_FILE_BYTES
+from domain.git.lfs import LFS, MAX_LARGE_FILE_BYTES, require_room_for
 from domain.git.operations import (
     ADD_LARGE_FILE,
     PUSH,
