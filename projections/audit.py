@@ -70,8 +70,8 @@ _OF_ELEMENTS = {
 # The planner knows that a series comes in the order of its ordinality, so the limit stops it early.
 _SEARCH = f"""
     SELECT {COLUMNS}
-    FROM generate_series(%(newest)s::bigint, 0, -{BLOCK_SIZE}) WITH ORDINALITY AS block (start, nth),
-    LATERAL (
+    FROM generate_series(%(newest)s::bigint, 0, -{BLOCK_SIZE})
+    WITH ORDINALITY AS block (start, nth), LATERAL (
         SELECT event.* FROM (
             SELECT start + step AS place
             FROM log_blocks,
