@@ -22,6 +22,8 @@ from edge.requests import HttpRequest, header, presented_token, sign_in
 # A reader that takes nothing for this long is dropped. It resumes from the last id that it got.
 STALL_SECONDS = 5
 
+Produce = Callable[[], AsyncGenerator[bytes]]
+
 _HEADERS = [
     (b"content-type", b"text/event-stream"),
     # Or nginx would hold the events back until it has a buffer's worth.
@@ -43,30 +45,34 @@ class Streams:
         for pump in self._pumps:
             pump.cancel()
 
-    def response(self, produce: Callable[[], AsyncGenerator[bytes]]) -> ASGIApp:
+    def response(self, session: Session, produce: Produce) -> ASGIApp:
         async def respond(_: Scope, receive: Receive, send: Send) -> None:
-            await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
-            if self._is_closed:
-                return await _write(send, b"", is_last=True)
-            pump = asyncio.create_task(_pump(produce, send))
-            departure = asyncio.create_task(_departure(receive))
-            departure.add_done_callback(lambda _: pump.cancel())
-            self._pumps.add(pump)
-            try:
-                await asyncio.wait([pump])
-            finally:
-                self._pumps.remove(pump)
-                pump.cancel()
-            try:
-                await _finish(receive, send, departure)
-            finally:
-                departure.cancel()
-            return None if pump.cancelled() else pump.result()
+            with self.hub.admitted(session.access.person.id):
+                await self._serve(produce, receive, send)
 
         return respond
 
+    async def _serve(self, produce: Produce, receive: Receive, send: Send) -> None:
+        await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
+        if self._is_closed:
+            return await _write(send, b"", is_last=True)
+        pump = asyncio.create_task(_pump(produce, send))
+        departure = asyncio.create_task(_departure(receive))
+        departure.add_done_callback(lambda _: pump.cancel())
+        self._pumps.add(pump)
+        try:
+            await asyncio.wait([pump])
+        finally:
+            self._pumps.remove(pump)
+            pump.cancel()
+        try:
+            await _finish(receive, send, departure)
+        finally:
+            departure.cancel()
+        return None if pump.cancelled() else pump.result()
 
-async def _pump(produce: Callable[[], AsyncGenerator[bytes]], send: Send) -> None:
+
+async def _pump(produce: Produce, send: Send) -> None:
     # After a refusal the reader connects again, and is then told why.
     with suppress(TimeoutError, Refusal):
         async with aclosing(produce()) as batches:
@@ -124,12 +130,8 @@ async def open_stream(request: HttpRequest, session: Session, is_strict: bool) -
     for topic in topics if is_strict else ():
         await keys_for(session, topic)
     streams: Streams = request.app.state.streams
-    streams.hub.require_room(session)
-    return streams.response(
-        partial(
-            _updates, streams.hub, session, topics, head if asked.after is None else asked.after
-        )
-    )
+    after = head if asked.after is None else asked.after
+    return streams.response(session, partial(_updates, streams.hub, session, topics, after))
 
 
 @get(LIVE_PATH)

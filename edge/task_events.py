@@ -51,5 +51,4 @@ async def task_events(request: HttpRequest) -> ASGIApp:
         # It is how an EventSource is told not to connect again.
         return ASGIResponse(status_code=204)
     streams: Streams = request.app.state.streams
-    streams.hub.require_room(session)
-    return streams.response(partial(_batches, streams.hub, session, asked))
+    return streams.response(session, partial(_batches, streams.hub, session, asked))

@@ -1,6 +1,7 @@
 """An Edge's feeds. It listens to PostgreSQL only while some stream is open."""
 
 import asyncio
+import resource
 from collections import Counter
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
@@ -35,21 +36,27 @@ class Hub:
     def count_open(self) -> int:
         return self._open.total()
 
-    def require_room(self, session: Session) -> None:
-        is_greedy = self._open[session.access.person.id] >= MAX_STREAMS_EACH
-        if is_greedy or self._open.total() >= MAX_STREAMS:
-            raise RateLimited("Too many streams are open; close some, or try again", 10)
+    @contextmanager
+    def admitted(self, person: str) -> Iterator[None]:
+        """Looks and counts in one step, so that a burst of requests cannot pass a limit."""
+        if self._open[person] >= MAX_STREAMS_EACH:
+            raise RateLimited(f"You have {MAX_STREAMS_EACH:,} streams open; close some", 10)
+        if self._open.total() >= (most := _most_streams()):
+            raise RateLimited(f"This server has {most:,} streams open, which is all it can", 10)
+        self._open[person] += 1
+        try:
+            yield
+        finally:
+            self._open[person] -= 1
 
     @contextmanager
     def listening(self, session: Session) -> Iterator[tuple[Feed, Listener]]:
         feed, listener = self._feed_for(session), Listener(session.access.person.id)
         feed.listeners.add(listener)
-        self._open[listener.person] += 1
         self._announce(session.org, {listener.person})
         try:
             yield feed, listener
         finally:
-            self._open[listener.person] -= 1
             feed.tune(listener, frozenset())
             feed.listeners.remove(listener)
 
@@ -95,3 +102,9 @@ class Hub:
     def _errand(self, work: Coroutine[Any, Any, None]) -> None:
         self._errands.add(task := in_background(work))
         task.add_done_callback(self._errands.discard)
+
+
+def _most_streams() -> int:
+    """Each holds a file descriptor, and a quarter of those is kept for all other work."""
+    descriptors, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return min(MAX_STREAMS, descriptors * 3 // 4)
