@@ -3,7 +3,6 @@
 import os
 import ssl
 import subprocess
-from pathlib import Path
 
 import httpx
 import pytest
@@ -11,11 +10,11 @@ import pytest
 from deploy.embedded.services import free_port
 from tests.support.git import WorkTree
 from tests.support.live import Stream
-from tests.support.server import Server, eventually
+from tests.support.server import ROOT, Server, eventually
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TEST_NGINX"), reason="needs TEST_NGINX")
 
-SITE = Path(__file__).parents[2] / "deploy" / "nginx" / "myelin.conf"
+SITE = ROOT / "deploy" / "nginx" / "myelin.conf"
 PASSWORD = "a ladder of green bottles"
 
 
@@ -94,6 +93,13 @@ def test_each_event_arrives_by_itself(admin):
         for body in ("One", "Two"):
             said = admin.post("/chat/rooms/general/messages", body=body)
             assert stream.take(1)[0]["ref"] == said["ref"]
+
+
+def test_an_address_may_be_as_long_as_without_the_proxy(admin):
+    admin.post("/projects/DX/chat/rooms", name=(name := "a" * 80))
+    with Stream(admin, *[f"chat:{name}"] * 200) as stream:
+        said = admin.post(f"/chat/rooms/{name}/messages", body="One")
+        assert stream.take(1)[0]["ref"] == said["ref"]
 
 
 def test_guesses_are_counted_by_the_clients_true_address(server, org, home):

@@ -22,6 +22,7 @@ from deploy.embedded.services import free_port
 from store.settings import read_settings
 from store.stores import open_stores
 
+ROOT = Path(__file__).parents[2]
 MYELIN = str(Path(sys.executable).with_name("myelin"))
 
 
