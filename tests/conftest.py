@@ -14,6 +14,7 @@ from tests.support.cluster import Cluster
 from tests.support.git import WorkTree
 from tests.support.people import Organisation
 from tests.support.programs import conda_programs
+from tests.support.pulls import Team
 from tests.support.server import Server, eventually
 from tests.support.services import USES_CLUSTER, USES_CONTAINERS, container_stack, running_s3
 from tests.support.shells import programs, shell  # noqa: F401
@@ -73,6 +74,21 @@ def org(server):
 @pytest.fixture
 def admin(org):
     return org.admin
+
+
+@pytest.fixture
+def ana(org):
+    return org.add("ana", "writer")
+
+
+@pytest.fixture
+def bo(org):
+    return org.add("bo", "writer")
+
+
+@pytest.fixture
+def team(org, work):
+    return Team(org, work)
 
 
 @pytest.fixture

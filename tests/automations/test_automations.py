@@ -5,12 +5,11 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from commands.restores import AFTER_RESTORE
 from domain.automations.operations import CREATE_AUTOMATION, CreateAutomation
 from domain.errors import Conflict
 from runners.automations import FIRINGS
 from tests.support.agents import Agent, cards_of
-from tests.support.automations import Automation, file_issue, settle
+from tests.support.automations import Automation, as_if_restored, file_issue, settle
 from tests.support.ci import Probe, simple
 from tests.support.models import Says, calls, data_in, tools_in
 from tests.support.people import race
@@ -203,11 +202,7 @@ def test_a_held_firing_costs_nothing_and_is_decided_once_by_its_owner(org, admin
     assert (sorted(statuses), len(automation.agent.runs())) == ([200] + [409] * 5, 1)
     ana.post(f"/gates/{second['gate']}/reject")
 
-    async def restore(core):
-        for step in AFTER_RESTORE:
-            await step(await core.operate(org.id))
-
-    org.server.with_core(restore)
+    as_if_restored(org)
     interrupted = "a restore from a backup interrupted it"
     assert [
         (each["status"], each["reason"], each["decided_by"]) for each in automation.history()

@@ -7,12 +7,6 @@ import pytest
 from tests.support.agents import Agent
 from tests.support.ci import Probe, simple
 from tests.support.people import Organisation
-from tests.support.pulls import Team
-
-
-@pytest.fixture
-def team(org, work):
-    return Team(org, work)
 
 
 @pytest.fixture

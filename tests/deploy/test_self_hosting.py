@@ -1,8 +1,7 @@
 import subprocess
 import sys
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from tests.support.server import ROOT
 
 
 def test_one_command_loads_the_code_and_the_known_gaps_and_can_be_repeated(admin, work):

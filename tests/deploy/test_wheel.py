@@ -2,9 +2,8 @@ import subprocess
 import sys
 import tomllib
 import zipfile
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from tests.support.server import ROOT
 
 
 def test_the_wheel_holds_every_source_file_and_nothing_else(tmp_path):

@@ -3,11 +3,10 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from tests.support.server import clean_environment
+from tests.support.server import ROOT, clean_environment
 
 OWN_MOUNTS = ["unshare", "--mount"]
 
@@ -20,7 +19,7 @@ pytestmark = pytest.mark.skipif(
 def harness(scratch, *options):
     return subprocess.run(
         [*OWN_MOUNTS, sys.executable, "-m", "tests.faults", "--longest=0.6", *options],
-        cwd=Path(__file__).parents[2],
+        cwd=ROOT,
         env=clean_environment(TMPDIR=str(scratch)),
         capture_output=True,
         text=True,

@@ -4,11 +4,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import press
 from tests.support.people import Person
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 @pytest.mark.slow

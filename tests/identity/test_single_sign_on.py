@@ -14,9 +14,7 @@ from playwright.sync_api import expect
 from domain.accounts.joining import may_join, name_from, rules_for
 from store.settings import SetupError, read_settings
 from tests.support.people import Organisation, Person
-from tests.support.server import Server
-
-ROOT = Path(__file__).parents[2]
+from tests.support.server import ROOT, Server
 
 
 class Provider:

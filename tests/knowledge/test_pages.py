@@ -3,11 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import press
 from tests.support.knowledge import authors, create, edit, path, tree
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def text_box(page):

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from tests.mirrors.test_mirrors import MIRRORS, settled
 from tests.support.forge import PASSWORD, USER
+from tests.support.mirrors import MIRRORS, settled
 from tests.support.people import Organisation
 
 OID = hashlib.sha256(b"content").hexdigest()

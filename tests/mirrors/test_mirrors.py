@@ -6,17 +6,8 @@ from commands.remotes import interrupt_transfers
 from domain.remotes.model import Attempt, MirrorState, Remote
 from runners.remotes.peer import shared
 from tests.support.forge import PASSWORD, USER
+from tests.support.mirrors import MIRRORS, settled
 from tests.support.server import eventually
-
-MIRRORS = "/repos/platform%2Fapi/mirrors"
-
-
-def settled(person):
-    def last_outcome():
-        (mirror,) = person.get(MIRRORS)["items"]
-        return mirror if mirror["status"] != "pending" else None
-
-    return eventually(last_outcome)
 
 
 @pytest.mark.slow

@@ -1,7 +1,6 @@
 """A new feature cannot keep people's text where no erasure reaches it."""
 
 import re
-from pathlib import Path
 
 from msgspec import inspect
 
@@ -12,6 +11,7 @@ from domain.fields import fields_of, unwrapped
 from domain.operations import Command
 from domain.privacy.holders import HOLDERS
 from tests.privacy.clear_fields import IDENTIFIERS, REVIEWED, TAKES_NO_PROSE
+from tests.support.server import ROOT
 
 # No name, ref or path is as long.
 PROSE_LENGTH = 5000
@@ -43,7 +43,7 @@ def test_every_sealed_scope_has_a_holder():
 
 
 def test_the_manual_lists_each_scope_once():
-    manual = (Path(__file__).parents[2] / "docs" / "privacy.md").read_text()
+    manual = (ROOT / "docs" / "privacy.md").read_text()
     table = manual.partition("## Scopes")[2].partition("## ")[0]
     assert sorted(re.findall(r"^\| `(\S+)`", table, re.MULTILINE)) == sorted(HOLDERS)
 

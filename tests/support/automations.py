@@ -2,6 +2,7 @@
 
 import pytest
 
+from commands.restores import AFTER_RESTORE
 from tests.support.agents import Agent
 from tests.support.models import Provider
 from tests.support.server import eventually
@@ -48,6 +49,16 @@ class Automation:
 
     def result(self, number=1):
         return self.human.get(f"{self.path}/runs/{self.firing(number=number)['run']}/result")
+
+
+def as_if_restored(org):
+    """Runs what each feature does at the end of a restore."""
+
+    async def run_steps(core):
+        for step in AFTER_RESTORE:
+            await step(await core.operate(org.id))
+
+    org.server.with_core(run_steps)
 
 
 def settle(person):

@@ -14,6 +14,10 @@ def launch_chromium(playwright):
     return playwright.chromium.launch(executable_path=chromium, args=quiet)
 
 
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
 def _find_or_install():
     """None stands for the build that Playwright installs for itself."""
     for name in ("chromium", "chromium-browser", "google-chrome"):

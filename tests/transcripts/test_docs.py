@@ -3,18 +3,17 @@
 import re
 from contextlib import contextmanager, nullcontext
 from itertools import takewhile
-from pathlib import Path
 
 import pytest
 
 from cli.help import commands_in
 from cli.parser import parse
 from tests.support.command_lines import commands_in_line, verb_parser
+from tests.support.server import ROOT
 from tests.support.shells import Shell
 from tests.transcripts import pages
 from tests.transcripts.readers import Reader
 
-ROOT = Path(__file__).parents[2]
 PAGES = {
     path.stem.lower(): path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
 }

@@ -18,16 +18,15 @@ from playwright.sync_api import expect
 
 from deploy import installation
 from deploy.embedded.services import free_port
+from tests.support.browser import press
 from tests.support.git import git_environment
 from tests.support.people import Organisation, Person, race
 from tests.support.privacy import files_holding
 from tests.support.receivers import Receiver
-from tests.support.server import MYELIN, Server, clean_environment, eventually
+from tests.support.server import MYELIN, ROOT, Server, clean_environment, eventually
 from tests.support.wedges import Task, Wedge, hasten
 
-BLOCKS = re.findall(
-    r"```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/wedges.md").read_text(), re.S
-)
+BLOCKS = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/wedges.md").read_text(), re.S)
 SECRET = "the-secret-of-the-shop"
 DONE = {"text": "{}"}
 
@@ -208,21 +207,18 @@ def test_in_the_browser(site, org, admin, work, browse):
     work.git("push", admin.remote("ops"), "main")
     page, project = browse(admin), f"{site.server.url}/{org.name}/projects/DX"
 
-    def press(name):
-        page.get_by_role("button", name=name, exact=True).click()
-
     page.get_by_role("link", name="Wedges").click()
     page.get_by_role("link", name="Install a wedge").click()
     page.get_by_label("Folder").fill("refunds")
-    press("Show what it grants")
+    press(page, "Show what it grants")
     expect(page.get_by_text("Without asking anyone")).to_be_visible()
-    press("Install it")
-    press("Start the task")
+    press(page, "Install it")
+    press(page, "Start the task")
     expect(page.get_by_role("alert")).to_contain_text("input.cents")
     page.get_by_label("Input").fill('{"order": "<b>1</b>", "cents": 4900, "complaint": "Cracked"}')
-    press("Start the task")
+    press(page, "Start the task")
     page.get_by_label("body").fill('{"cents": 2500}')
-    press("Approve")
+    press(page, "Approve")
     Task(admin, 1).reaches("succeeded")
     assert [request.body for request in site.receiver.requests] == [b'{"cents": 2500}']
     page.goto(f"{project}/tasks")
@@ -234,8 +230,8 @@ def test_in_the_browser(site, org, admin, work, browse):
 
     page.get_by_role("link", name="refunds", exact=True).click()
     page.get_by_label("Input").fill('{"order": "2", "cents": 4900, "complaint": "Late"}')
-    press("Start the task")
-    press("Reject")
+    press(page, "Start the task")
+    press(page, "Reject")
     expect(page.get_by_text("Rejected by admin")).to_be_visible()
     assert page.url == f"{project}/tasks/2"
 
@@ -243,27 +239,27 @@ def test_in_the_browser(site, org, admin, work, browse):
     page.get_by_label("Input").fill('{"order": "1", "cents": 1, "complaint": ""}')
     page.get_by_text("Start it at set times instead").click()
     page.get_by_label("Cron").fill("0 9 29 2 *")
-    press("Add a schedule")
+    press(page, "Add a schedule")
     expect(page.get_by_text("Next 29 Feb")).to_be_visible()
-    press("Forget the correction of task 1")
+    press(page, "Forget the correction of task 1")
     expect(page.get_by_text("None yet.")).to_be_visible()
 
     page.goto(f"{project}/cases")
     page.get_by_label("Title").fill("Order 1")
-    press("Open the case")
+    press(page, "Open the case")
     page.get_by_label("Stage").select_option("refunded")
-    press("Save")
+    press(page, "Save")
     expect(page.get_by_text("refunds, now refunded")).to_be_visible()
     page.goto(f"{project}/records")
     page.get_by_label("Key").fill("A-2")
     page.get_by_text("A-1001").click()
-    press("Save the record")
+    press(page, "Save the record")
     expect(page.get_by_text("A-2")).to_be_visible()
     page.get_by_role("link", name="Keys").click()
     page.get_by_label("Name").fill("Shop front")
-    press("Make a key")
+    press(page, "Make a key")
     expect(page.get_by_role("status")).to_contain_text("myl_")
-    press("Revoke Shop front")
+    press(page, "Revoke Shop front")
     expect(page.get_by_text("None yet.")).to_be_visible()
 
 

@@ -1,7 +1,6 @@
 """What needs no server: folders, conditions and clocks."""
 
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
@@ -10,8 +9,9 @@ from domain.records.conditions import read_condition
 from domain.wedges.manifest import Manifest
 from domain.workflows.model import Cron
 from domain.workflows.triggers import next_time
+from tests.support.server import ROOT
 
-EXAMPLE = Path(__file__).parents[2] / "cli" / "wedge-example"
+EXAMPLE = ROOT / "cli" / "wedge-example"
 TEXT = (EXAMPLE / "wedge.yaml").read_text()
 NAMES = ("instructions.md", "knowledge/policy.md", "stand-in.json")
 FILES = {name: (EXAMPLE / name).read_bytes() for name in NAMES}

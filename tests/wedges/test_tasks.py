@@ -2,8 +2,7 @@
 
 import json
 
-from commands.restores import AFTER_RESTORE
-from tests.support.automations import Automation, file_issue
+from tests.support.automations import Automation, as_if_restored, file_issue
 from tests.support.models import COST, Says, calls, data_in, last_result
 from tests.support.privacy import erase, marker
 from tests.support.server import eventually
@@ -277,11 +276,6 @@ def test_cases_and_records_for_people_runs_and_automations(org, admin, work, pro
     assert admin.get("/projects/DX/cases/1")["title"] == "[erased]"
 
 
-async def restore(core, org):
-    for step in AFTER_RESTORE:
-        await step(await core.operate(org.id))
-
-
 def test_a_schedule_starts_one_task_a_turn_or_says_why_not(org, admin, work):
     Wedge(admin, work)
     writer, path = org.add("wanda", "writer"), "/projects/DX/schedules"
@@ -301,7 +295,7 @@ def test_a_schedule_starts_one_task_a_turn_or_says_why_not(org, admin, work):
     assert (task["input"], task["created_by"], task["schedule"]) == ({"a": 1}, "wanda", added["id"])
     admin.call("PUT", "/projects/DX/members/wanda", role="reader")
     assert turn("last_problem")["last_problem"] == "wanda may no longer start tasks here"
-    org.server.with_core(restore, org)
+    as_if_restored(org)
     assert Task(admin, 1).show()["status"] == "interrupted"
     admin.call("DELETE", "/projects/DX/wedges/desk")
     assert admin.every(path) == []
