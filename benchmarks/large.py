@@ -2,12 +2,16 @@
 
 import asyncio
 import random
+import shutil
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.issue_limits import COLLEAGUES, issue_fields
-from benchmarks.search import some_words
+from benchmarks.search import packages, some_words, sources
 from commands.core import Core
 from deploy import admin
 from domain.chat.message_operations import POST
@@ -16,11 +20,14 @@ from domain.issues.operations import CREATE_ISSUE
 from domain.operations import Command
 from domain.repos.operations import CREATE_REPO
 from domain.tokens.model import token_id
+from tests.support.git import WorkTree
 from tests.support.people import Organisation, Person
 from tests.support.server import Server, eventually
 
 NAME, ROOM = "large", "general"
 ISSUES, MESSAGES, REPOSITORIES = 100_000, 1_000_000, 1000
+# In each of those repositories.
+FILES = 20
 AT_ONCE = 500
 
 
@@ -36,14 +43,27 @@ def fill(data: Path) -> None:
         for command, count, fields in (
             (CREATE_ISSUE, ISSUES, _issue),
             (POST, MESSAGES, lambda number: {"room": ROOM, "body": some_words(3 + number % 28)}),
-            (CREATE_REPO, REPOSITORIES, lambda n: {"project": "DX", "name": f"team{n % 40}/r{n}"}),
+            (CREATE_REPO, REPOSITORIES, lambda n: {"project": "DX", "name": _repo_name(n)}),
         ):
             server.with_core(_repeat, org.id, people, command, count, fields)
+        with TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as threads:
+            list(threads.map(partial(_push_files, org.admin, Path(scratch)), range(REPOSITORIES)))
         await_search(org.admin)
 
 
 def await_search(person: Person) -> None:
     eventually(lambda: person.request("GET", "/search", query="x", type="issue").is_success, 1800)
+
+
+def _repo_name(number: int) -> str:
+    return f"team{number % 40}/r{number}"
+
+
+def _push_files(person: Person, scratch: Path, number: int) -> None:
+    work, paths = WorkTree.init(scratch / str(number)), random.Random(number).sample(sources, FILES)
+    work.commit({str(path.relative_to(packages)): path.read_bytes() for path in paths})
+    work.git("push", "-o", "allow-secrets", person.remote(_repo_name(number)), "main")
+    shutil.rmtree(work.path)
 
 
 def _issue(number: int) -> dict[str, object]:
