@@ -60,7 +60,13 @@ class Forms:
             COLLECT_PATH: {"json": {"secret": _SECRET}},
         }
         self.timed |= each(
-            requests, lambda path: self._post(path if path == COLLECT_PATH else home + path, "", headers={"X-CSRF": csrf}, **requests[path])
+            requests,
+            lambda path: self._post(
+                path if path == COLLECT_PATH else home + path,
+                "",
+                headers={"X-CSRF": csrf},
+                **requests[path],
+            ),
         )
 
     def _unlinked(self) -> list[str]:
@@ -98,7 +104,9 @@ class Forms:
         typed = ((control.name, self._typed(form, control)) for control in form.controls)
         fields = {name: value for name, value in typed if name and value is not None}
         # Of a list of tick boxes, the first.
-        boxes = (one for one in form.controls if one.kind == "checkbox" and re.search("[.-]", one.name))
+        boxes = (
+            one for one in form.controls if one.kind == "checkbox" and re.search("[.-]", one.name)
+        )
         if box := next(boxes, None):
             fields[box.name] = box.value or "on"
         files = {one.name: ("note.txt", b"A note") for one in form.controls if one.kind == "file"}
@@ -115,7 +123,9 @@ class Forms:
         said = re.search(r'role="alert">([^<]+)', answer.text)
         is_turned_away = answer.url.path == "/sign-in" and not address.endswith("/sign-out")
         if said or is_turned_away or not answer.is_success:
-            raise Untimed(html.unescape(said[1]) if said else f"{answer.status_code} {answer.url.path}")
+            raise Untimed(
+                html.unescape(said[1]) if said else f"{answer.status_code} {answer.url.path}"
+            )
         self.sent.add((route_of(address, "POST"), action))
         return Time(taken, taken)
 

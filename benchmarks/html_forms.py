@@ -77,7 +77,9 @@ def submissions_in(page: str, address: str) -> list[Submission]:
             continue
         own = [control for control in usable if control.attributes["form"] == identity]
         fields = [control for control in own if control.name and control.kind != "submit"]
-        buttons = [one for one in own if one.kind == "submit" and "formmethod" not in one.attributes]
+        buttons = [
+            one for one in own if one.kind == "submit" and "formmethod" not in one.attributes
+        ]
         if not buttons and any(control.kind != "hidden" for control in fields):
             # A script sends it when a field changes.
             buttons = [Control({}, "submit")]

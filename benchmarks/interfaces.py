@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from benchmarks.git import milliseconds
 from benchmarks.timing import (
     LONGEST_SECONDS,
     READS,
-    Time,
     Times,
     Untimed,
     each,

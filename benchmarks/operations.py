@@ -86,7 +86,9 @@ def _serve_git(receiver: Receiver, owner: Person) -> None:
 
     def pass_on(request: Request) -> tuple[int, dict[str, str], bytes]:
         headers = {name: value for name, value in request.headers.items() if name != "host"}
-        answer = owner.http.request(request.method, request.path, headers=headers, content=request.body)
+        answer = owner.http.request(
+            request.method, request.path, headers=headers, content=request.body
+        )
         return answer.status_code, {"Content-Type": answer.headers["content-type"]}, answer.content
 
     path = f"/git/{owner.org_name}/{interfaces.SMALL_REPO}.git"
@@ -106,7 +108,9 @@ def _time_all(org: Furnished) -> dict[str, Times]:
 
 
 def _report(interface: str, small: Times, great: Times, shows_all: bool) -> None:
-    names = [name for name in small if all(isinstance(one.get(name), Time) for one in (small, great))]
+    names = [
+        name for name in small if all(isinstance(one.get(name), Time) for one in (small, great))
+    ]
     names.sort(key=lambda name: -great[name].usual)
     medians = [statistics.median(times[name].usual for name in names) for times in (small, great)]
     print(

@@ -49,12 +49,16 @@ class Browser:
         names = list(parse_qs(urlsplit(address).query))
         return "?".join([self.shape_of(address), *(names if len(names) < 2 else ["*"])])
 
-    def crawl(self, most: int, unlinked: Sequence[str] = ()) -> Iterator[tuple[httpx.Response, float]]:
+    def crawl(
+        self, most: int, unlinked: Sequence[str] = ()
+    ) -> Iterator[tuple[httpx.Response, float]]:
         """Up to so many pages of each shape, with the milliseconds that each took."""
         org = self.org
         listed = [f"~/chat/{org.room}", f"~/issues/{org.key}", *ALWAYS, *OF_A_PROJECT, *unlinked]
         waiting = deque(
-            address.replace("~", self.home).replace("DEMO", org.project).replace("demo-shop", org.repo)
+            address.replace("~", self.home)
+            .replace("DEMO", org.project)
+            .replace("demo-shop", org.repo)
             for address in sorted(listed, key=lambda address: "demo-shop" not in address)
         )
         seen, counts = set(waiting), Counter[str]()
@@ -70,8 +74,15 @@ class Browser:
             assert not page.is_server_error, f"{address} answered {page.status_code}"
             if "text/html" in page.headers["content-type"]:
                 yield page, taken
-                links = map(html.unescape, re.findall(rf'href="(?:{org.owner.server.url})?({self.home}/[^"#]*)', page.text))
-                new = [one for one in dict.fromkeys(links) if one not in seen and not _BULK.search(one)]
+                links = map(
+                    html.unescape,
+                    re.findall(
+                        rf'href="(?:{org.owner.server.url})?({self.home}/[^"#]*)', page.text
+                    ),
+                )
+                new = [
+                    one for one in dict.fromkeys(links) if one not in seen and not _BULK.search(one)
+                ]
                 seen.update(new)
                 waiting += new
 

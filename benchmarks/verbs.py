@@ -122,7 +122,9 @@ def cli_others(org: Furnished) -> Times:
 
         def time_it(verb: str) -> Time:
             words = shlex.split(f"{verb} {_WRITTEN[verb].format(org=org, run=run)}")
-            return _run(org, words, directory / "checkout" if verb in _IN_THE_CHECKOUT else directory)
+            return _run(
+                org, words, directory / "checkout" if verb in _IN_THE_CHECKOUT else directory
+            )
 
         timed = each(_WRITTEN, time_it)
     rest = load_index().verbs.keys() - {*_WRITTEN, *_OF_OPERATIONS}

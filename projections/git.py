@@ -14,7 +14,8 @@ _TABLE = """
         org text COLLATE "C" NOT NULL,
         repo text COLLATE "C" PRIMARY KEY,
         default_ref text,
-        pushed_at timestamptz
+        pushed_at timestamptz,
+        version bigint NOT NULL
     )
 """
 
@@ -22,6 +23,8 @@ _TABLE = """
 class Activity(NamedTuple):
     default_ref: str | None = None
     pushed_at: datetime | None = None
+    # Of its stream.
+    version: int = 0
 
 
 async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
@@ -29,6 +32,7 @@ async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
     for record in records:
         repo = record.stream_id
         change = changes.setdefault(repo, {"org": org, "repo": repo})
+        change["version"] = record.version
         match GIT.decode(record):
             case DefaultBranchSet(ref):
                 change["default_ref"] = ref
@@ -39,7 +43,8 @@ async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
         INSERT INTO pushes SELECT * FROM json_populate_recordset(NULL::pushes, %s::json)
         ON CONFLICT (repo) DO UPDATE SET
             default_ref = coalesce(excluded.default_ref, pushes.default_ref),
-            pushed_at = coalesce(excluded.pushed_at, pushes.pushed_at)
+            pushed_at = coalesce(excluded.pushed_at, pushes.pushed_at),
+            version = excluded.version
         """,
         [as_json(changes.values())],
     )
@@ -50,7 +55,7 @@ PUSHES = Projection("pushes", GIT, {"pushes": _TABLE}, _apply)
 
 async def read_activity(database: Reader, repos: Collection[str]) -> dict[str, Activity]:
     rows = await database.rows(
-        "SELECT repo, default_ref, pushed_at FROM pushes WHERE repo = ANY(%s::text[])",
+        "SELECT repo, default_ref, pushed_at, version FROM pushes WHERE repo = ANY(%s::text[])",
         [as_array(list(repos))],
     )
-    return {repo: Activity(default_ref, pushed_at) for repo, default_ref, pushed_at in rows}
+    return {repo: Activity(*activity) for repo, *activity in rows}

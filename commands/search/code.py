@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from typing import Any
 from urllib.parse import quote
 
 from commands.code.reading import reader_of
@@ -15,17 +16,25 @@ from domain.code.names import path_bytes
 from domain.repos.model import Repo
 from domain.repos.operations import READ_REPOS
 from domain.search.operations import Hit
+from domain.search.words import fold
 from projections.git import read_activity
-from store.git.corpus import File, open_corpus
+from store.git.corpus import File, open_corpus, words_in
 from store.git.grep import FileMatch, Needle, grep
+from store.git.sketches import sketch_of
 
 MAX_FILES = 300
 # After this many repositories, the search ends when its time is up.
 ALWAYS_SEARCHED = 20
 SECONDS_FOR_CODE_ALONE = 10
-SECONDS_BESIDE_TEXT = 0.05
+SECONDS_BESIDE_TEXT = 0.025
+# 20 MB. Further repositories are opened for each search.
+MAX_SKETCHES = 5000
 
 _DEFINING = re.compile(r"\b(class|const|def|enum|fn|func|function|interface|struct|trait|type)\s+$")
+
+# By repository: a version of its refs, and its default branch's sketch then.
+_sketches: dict[str, tuple[int, int]] = {}
+_under_way: set[asyncio.Task[Any]] = set()
 
 
 class CodeSearch:
@@ -35,9 +44,13 @@ class CodeSearch:
         pieces = sorted(scope.asked.pieces, key=len, reverse=True)
         self._whole: list[Needle] = []
         self._words: list[Needle] = []
+        self._sketch = 0
         if scope.expression:
             self._whole = [Needle.expression(scope.expression)]
         elif pieces:
+            # Names are searched for the query as it was typed, and texts for it folded.
+            typed = " ".join(pieces)
+            self._sketch = _sketch(typed) & _sketch(fold(typed))
             self._whole = [Needle.literal(scope.asked.text)]
             if pieces != [scope.asked.text]:
                 self._words = list(map(Needle.literal, pieces))
@@ -46,21 +59,24 @@ class CodeSearch:
     async def hits(self) -> list[Hit]:
         """Best first."""
         seconds = SECONDS_FOR_CODE_ALONE if self._scope.is_for_code_alone else SECONDS_BESIDE_TEXT
-        repos, deadline = await self._repos(), time.monotonic() + seconds
+        deadline, repos = time.monotonic() + seconds, await self._repos()
         scored: list[tuple[float, Hit]] = []
-        for count, repo in enumerate(repos):
-            if len(scored) >= MAX_FILES or (
-                count >= ALWAYS_SEARCHED and time.monotonic() > deadline
-            ):
+        for count, (repo, version) in enumerate(repos):
+            if self._is_ruled_out(repo, version):
+                continue
+            left = None if count < ALWAYS_SEARCHED else deadline - time.monotonic()
+            found = await self._search_for(left, repo) if len(scored) < MAX_FILES else None
+            if found is None:
                 searched = f"the {count} of {len(repos)} repositories that were pushed to last"
                 self.left_out.append(
                     f"Code was searched in {searched}; name a repository or a project."
                 )
                 break
-            scored += await self._search(repo)
+            scored += found
         return [hit for _, hit in sorted(scored, key=lambda pair: -pair[0])]
 
-    async def _repos(self) -> list[Repo]:
+    async def _repos(self) -> list[tuple[Repo, int]]:
+        """Each with the version of its refs."""
         access, scope = self._session.access, self._scope
         repos = [
             repo
@@ -68,12 +84,30 @@ class CodeSearch:
             if (scope.repo or scope.project_id in (None, repo.project_id))
             and access.may(READ_REPOS, repo)
         ]
-        if len(repos) < 2:
-            return repos
+        if not repos:
+            return []
         activity = await self._session.snapshot.read(read_activity, [repo.id for repo in repos])
         pushed = {identity: each.pushed_at for identity, each in activity.items() if each.pushed_at}
-        filled = (repo for repo in repos if repo.id in pushed)
-        return sorted(filled, key=lambda repo: pushed[repo.id], reverse=True)
+        filled = [(repo, activity[repo.id].version) for repo in repos if repo.id in pushed]
+        return sorted(filled, key=lambda pair: pushed[pair[0].id], reverse=True)
+
+    def _is_ruled_out(self, repo: Repo, version: int) -> bool:
+        sketched, sketch = _sketches.get(repo.id, (-1, 0))
+        return sketched == version and sketch & self._sketch != self._sketch
+
+    async def _search_for(
+        self, seconds: float | None, repo: Repo
+    ) -> list[tuple[float, Hit]] | None:
+        """None once the time is up. A corpus that was begun is finished, for the next search."""
+        if seconds is None:
+            return await self._search(repo)
+        if seconds <= 0:
+            return None
+        task = asyncio.create_task(self._search(repo))
+        _under_way.add(task)
+        task.add_done_callback(_under_way.discard)
+        done, _ = await asyncio.wait([task], timeout=seconds)
+        return task.result() if done else None
 
     async def _search(self, repo: Repo) -> list[tuple[float, Hit]]:
         reader = await reader_of(self._session, repo)
@@ -81,6 +115,8 @@ class CodeSearch:
             return []
         commit = reader.state.refs[reader.state.default_ref]
         corpus = await open_corpus(reader, commit)
+        if repo.id in _sketches or len(_sketches) < MAX_SKETCHES:
+            _sketches[repo.id] = (reader.state.version, corpus.sketch)
 
         def scan() -> list[tuple[float, FileMatch]]:
             files = self._within_path(corpus.files)
@@ -145,6 +181,10 @@ class CodeSearch:
             excerpts=match.lines,
             icon="file",
         )
+
+
+def _sketch(text: str) -> int:
+    return sketch_of(words_in(text.encode()))
 
 
 def _name(path: str) -> str:

@@ -21,6 +21,7 @@ from domain.code.names import path_text
 from domain.search.words import FOLDING
 from store.git.contents import is_binary
 from store.git.reader import Reader
+from store.git.sketches import SKETCH_BYTES, sketch_of
 
 MAX_FILE_BYTES = 1 << 20
 
@@ -49,6 +50,8 @@ class File(msgspec.Struct, array_like=True, frozen=True, order=True, gc=False):
 
 # A file's fields before its path.
 _Span = tuple[Stretch, Stretch, bool]
+# By blob, and all their words.
+_Added = tuple[dict[str, _Span], set[bytes]]
 _NO_TEXT = (Stretch(0, 0), Stretch(0, 0), True)
 
 
@@ -57,6 +60,7 @@ class _Contents(msgspec.Struct):
     text_file: str
     # In the order of their text.
     files: list[File]
+    sketch: bytes
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,8 @@ class Corpus:
     # It also holds text that the commit no longer has.
     text: mmap.mmap
     words: mmap.mmap
+    # Of its words and its paths.
+    sketch: int
 
 
 _decode = msgspec.msgpack.Decoder(_Contents).decode
@@ -77,8 +83,8 @@ async def open_corpus(reader: Reader, commit: str) -> Corpus:
         contents = _read_contents(directory)
         if contents is None or contents.commit != commit:
             contents = await _bring_to(reader, commit, directory, contents)
-        text = directory / contents.text_file
-        return Corpus(contents.files, _mapped(text), _mapped(_words_beside(text)))
+        text, sketch = directory / contents.text_file, int.from_bytes(contents.sketch)
+        return Corpus(contents.files, _mapped(text), _mapped(_words_beside(text)), sketch)
 
 
 def words_in(text: bytes) -> set[bytes]:
@@ -129,30 +135,35 @@ async def _bring_to(
         # Scans under way keep the file that they have mapped.
         for stale in directory.iterdir():
             stale.unlink()
-        text_file, spans = secrets.token_hex(8), {}
+        text_file, spans, sketch = secrets.token_hex(8), {}, 0
     else:
-        text_file = old.text_file
-    spans |= await _append(reader, wanted - spans.keys(), directory / text_file)
+        text_file, sketch = old.text_file, int.from_bytes(old.sketch)
+    added, words = await _append(reader, wanted - spans.keys(), directory / text_file)
+    spans |= added
+    words |= words_in(" ".join(blobs).encode(errors="replace"))
+    sketch |= await asyncio.to_thread(sketch_of, words)
 
     files = sorted(File(*spans[blob], path, blob) for path, blob in blobs.items())
-    contents, draft = _Contents(commit, text_file, files), directory / "draft"
+    contents = _Contents(commit, text_file, files, sketch.to_bytes(SKETCH_BYTES))
+    draft = directory / "draft"
     draft.write_bytes(msgspec.msgpack.encode(contents))
     draft.replace(directory / "contents")
     return contents
 
 
-async def _append(reader: Reader, blobs: Collection[str], path: Path) -> dict[str, _Span]:
+async def _append(reader: Reader, blobs: Collection[str], path: Path) -> _Added:
     sizes = await reader.git("cat-file", "--batch-check", stdin="\n".join(blobs).encode())
     listed = (line.split() for line in sizes.splitlines())
     small = b"\n".join(blob for blob, _, size in listed if int(size) <= MAX_FILE_BYTES)
     with tempfile.TemporaryFile(dir=path.parent) as batch:
         repository = await reader.directory()
         await reader.stores.git.run(repository, "cat-file", "--batch", stdin=small, stdout=batch)
-        return dict.fromkeys(blobs, _NO_TEXT) | await asyncio.to_thread(_copy_text, batch, path)
+        spans, words = await asyncio.to_thread(_copy_text, batch, path)
+    return dict.fromkeys(blobs, _NO_TEXT) | spans, words
 
 
-def _copy_text(batch: IO[bytes], path: Path) -> dict[str, _Span]:
-    spans = {}
+def _copy_text(batch: IO[bytes], path: Path) -> _Added:
+    spans, all_words = {}, set()
     batch.seek(0)
     with path.open("ab") as text, _words_beside(path).open("ab") as words:
         for file in (text, words):
@@ -161,16 +172,17 @@ def _copy_text(batch: IO[bytes], path: Path) -> dict[str, _Span]:
             blob, _, size = header.split()
             content = batch.read(int(size) + 1)[:-1]
             if content and not is_binary(content):
+                all_words |= (own := words_in(content))
                 spans[blob.decode()] = (
                     _add_line(text, content.replace(b"\r\n", b"\n").removesuffix(b"\n")),
-                    _add_line(words, b" ".join(words_in(content))),
+                    _add_line(words, b" ".join(own)),
                     content.isascii(),
                 )
         # Its contents are about to say that all this is there.
         for file in (text, words):
             file.flush()
             os.fsync(file.fileno())
-    return spans
+    return spans, all_words
 
 
 def _add_line(file: IO[bytes], content: bytes) -> Stretch:

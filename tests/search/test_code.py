@@ -75,6 +75,7 @@ def test_one_scan_through_many_files_finds_just_those_that_match(admin, push):
 def test_it_follows_pushes_and_outlives_its_cache(server, org, admin, work, push):
     push({"kept.txt": "kept word\n" * 50, "changed.txt": "old word\n"})
     assert places(admin, "old word") == [("changed.txt", [1])]
+    assert places(admin, "new word") == []
     push({"changed.txt": "\nnew word\n"})
     assert (places(admin, "old word"), places(admin, "new word")) == ([], [("changed.txt", [2])])
     work.git("mv", "changed.txt", "moved.txt")
