@@ -6,16 +6,15 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlencode, urlsplit
 
 from litestar.handlers import HTTPRouteHandler
 
 from benchmarks.html_forms import Control, Submission, submissions_in
 from benchmarks.interfaces import COMMANDS
-from benchmarks.pages import Browser, route_of, routes_but
+from benchmarks.pages import TERMINAL_SECRET, Browser, route_of, routes_but
 from benchmarks.timing import Time, Times, Untimed, each
 from domain.discovery import declared_in, modules_in
-from domain.logins.model import APPROVAL_PATH, COLLECT_PATH, challenge_of
+from domain.logins.model import COLLECT_PATH
 from domain.operations import Command
 from edge.web.repos import _REPO_PAGES
 from tests.catalogue.furnished import Furnished
@@ -23,8 +22,6 @@ from tests.support.people import new_ssh_public_key
 
 PAGES_OF_A_SHAPE = 60
 TRIES = 10
-# Of a terminal that is being signed in.
-_SECRET = "0" * 64
 # These take away what other forms need, so they are sent last.
 _ENDING = re.compile(
     "/settings|/gates|archive|delete|remove|revoke|uninstall|retire|disable|erase|dismiss| end$"
@@ -40,7 +37,7 @@ class Forms:
 
     def send_new_kinds(self, also_ending: bool) -> None:
         places = defaultdict[str, list[str]](list)
-        for page, _ in self._browser.crawl(PAGES_OF_A_SHAPE, self._unlinked()):
+        for page, _ in self._browser.crawl(PAGES_OF_A_SHAPE):
             for kind in {self._kind_of(form) for form in submissions_in(page.text, str(page.url))}:
                 places[kind].append(str(page.url))
         new = [kind for kind in places if not isinstance(self.timed.get(kind), Time)]
@@ -57,7 +54,7 @@ class Forms:
             "/preview": {"data": {"csrf": csrf, "body": f"**See** {org.key}"}},
             "/issues/import/plan": {"json": org.sample("issues.plan_import")},
             "/issues/import/batch": {"json": org.sample("issues.import")},
-            COLLECT_PATH: {"json": {"secret": _SECRET}},
+            COLLECT_PATH: {"json": {"secret": TERMINAL_SECRET}},
         }
         self.timed |= each(
             requests,
@@ -68,19 +65,6 @@ class Forms:
                 **requests[path],
             ),
         )
-
-    def _unlinked(self) -> list[str]:
-        org, http = self._org, self._browser.http
-        client = http.post("/mcp/register", json={"redirect_uris": [f"{org.url}/back"]}).json()
-        challenge = {"code_challenge": "c" * 43, "code_challenge_method": "S256"}
-        consent = {"client_id": client["client_id"], "response_type": "code", **challenge}
-        return [
-            "/sign-in",
-            urlsplit(org.do("accounts.invite")["link"]).path,
-            f"/mcp/authorize?{urlencode(consent)}",
-            f"{APPROVAL_PATH}?challenge={challenge_of(_SECRET)}&device=laptop",
-            f"{self._browser.home}/wedges/install?repo=ops&path={org.wedge}",
-        ]
 
     def _kind_of(self, form: Submission) -> str:
         """Where it names no action, its page tells it from others by the fields that it has."""

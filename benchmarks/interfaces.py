@@ -77,6 +77,8 @@ def _mcp_calls(org: Furnished, name: str, count: int) -> list[float]:
     async def call() -> list[float] | Untimed:
         times = []
         async with over_http(org.owner.server, token) as client:
+            # Or the client would do so within the first call.
+            await client.list_tools()
             for _ in range(count):
                 started = time.perf_counter()
                 result = await client.call_tool(TOOLS[name].tool_name.replace(".", "_"), arguments)

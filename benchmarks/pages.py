@@ -4,21 +4,25 @@ import html
 import re
 import time
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 import httpx
 from litestar import Litestar
 
+from benchmarks.interfaces import SMALL_REPO
 from benchmarks.timing import LONGEST_SECONDS, Time, Times, Untimed, repeated
+from domain.logins.model import APPROVAL_PATH, challenge_of
 from edge.web.repos import _REPO_PAGES
 from edge.web.routes import web_router
 from tests.catalogue.furnished import Furnished
-from tests.support.addresses import ALWAYS, NOT_PAGES, OF_A_PROJECT
+from tests.support.addresses import ALWAYS, NOT_PAGES, OF_A_PROJECT, OF_THINGS
 
 # Of a list, so many views are enough to reach what is closed or archived.
 FILTERED = 5
+
+TERMINAL_SECRET = "0" * 64
 
 _BULK = re.compile("/-/archive/|/export")
 _NAMED_REPO = re.compile(r"/repos/(?!-/).+?(?=/-/|$)")
@@ -49,18 +53,9 @@ class Browser:
         names = list(parse_qs(urlsplit(address).query))
         return "?".join([self.shape_of(address), *(names if len(names) < 2 else ["*"])])
 
-    def crawl(
-        self, most: int, unlinked: Sequence[str] = ()
-    ) -> Iterator[tuple[httpx.Response, float]]:
+    def crawl(self, most: int) -> Iterator[tuple[httpx.Response, float]]:
         """Up to so many pages of each shape, with the milliseconds that each took."""
-        org = self.org
-        listed = [f"~/chat/{org.room}", f"~/issues/{org.key}", *ALWAYS, *OF_A_PROJECT, *unlinked]
-        waiting = deque(
-            address.replace("~", self.home)
-            .replace("DEMO", org.project)
-            .replace("demo-shop", org.repo)
-            for address in sorted(listed, key=lambda address: "demo-shop" not in address)
-        )
+        org, waiting = self.org, deque(self._starts())
         seen, counts = set(waiting), Counter[str]()
         while waiting:
             address = waiting.popleft()
@@ -85,6 +80,30 @@ class Browser:
                 ]
                 seen.update(new)
                 waiting += new
+
+    def _starts(self) -> list[str]:
+        """The largest things come first, and then what no link leads to."""
+        org = self.org
+        client = self.http.post("/mcp/register", json={"redirect_uris": [f"{org.url}/back"]}).json()
+        challenge = {"code_challenge": "c" * 43, "code_challenge_method": "S256"}
+        consent = {"client_id": client["client_id"], "response_type": "code", **challenge}
+        addresses = [
+            f"~/chat/{org.room}",
+            f"~/issues/{org.key}",
+            *(address for address in OF_THINGS if address.endswith("/main/prices.py")),
+            *OF_A_PROJECT,
+            *ALWAYS,
+            f"~/refs?ref={org.ref}",
+            f"~/wedges/install?repo={SMALL_REPO}&path={org.wedge}",
+            "/sign-in",
+            urlsplit(org.do("accounts.invite")["link"]).path,
+            f"/mcp/authorize?{urlencode(consent)}",
+            f"{APPROVAL_PATH}?challenge={challenge_of(TERMINAL_SECRET)}&device=laptop",
+        ]
+        own = {"^~": self.home, "DEMO": org.project, "demo-shop": org.repo, "prices.py": org.path}
+        for theirs, ours in own.items():
+            addresses = [re.sub(theirs, ours, address) for address in addresses]
+        return addresses
 
 
 @cache

@@ -15,7 +15,8 @@ from cli.index import load_index
 from domain.operations import Operation
 from tests.catalogue.furnished import ROUTED, Furnished
 from tests.catalogue.samples import EXPORT
-from tests.support.git import git_environment
+from tests.support.ci import simple
+from tests.support.git import WorkTree, git_environment
 from tests.support.people import new_ssh_public_key
 from tests.support.server import MYELIN
 
@@ -33,7 +34,7 @@ _WRITTEN = {
     "repo clone": "{org.repo} checkout",
     "repo pr checkout": "{org.number}",
     "repo pr checks": "{org.number}",
-    "ci check": "",
+    "ci check": "workflows",
     "ci logs": "{run}",
     "ci watch": "{run}",
     "agent thread ssh": "{org.thread} -- true",
@@ -51,7 +52,7 @@ _WRITTEN = {
     "audit verify": "",
     "audit replay": "",
 }
-_IN_THE_CHECKOUT = ("repo pr checkout", "repo pr checks", "ci check", "skill sync")
+_IN_THE_CHECKOUT = ("repo pr checkout", "repo pr checks", "skill sync")
 _OF_OPERATIONS = {operation.cli: operation for operation in ROUTED.values() if operation.cli}
 
 
@@ -71,7 +72,7 @@ def _run(org: Furnished, words: list[str], directory: Path) -> Time:
     )
     taken = (time.perf_counter() - started) * 1000
     if done.returncode:
-        raise Untimed(done.stderr)
+        raise Untimed(done.stderr or f"it exited with {done.returncode}")
     return Time(taken, taken)
 
 
@@ -114,11 +115,13 @@ def cli_last(org: Furnished) -> Times:
 
 def cli_others(org: Furnished) -> Times:
     run = org.sample("ci.view_run")["run"]
+    org.do("git.set_status", commit=org.once("git.open_pr")["head_commit"])
     with TemporaryDirectory(dir=org.work.path.parent) as scratch:
         directory = Path(scratch)
         (directory / "note.txt").write_text("A note")
         (directory / "export.csv").write_bytes(b64decode(EXPORT))
         (directory / "key.pub").write_text(new_ssh_public_key())
+        WorkTree.init(directory / "workflows").commit(simple())
 
         def time_it(verb: str) -> Time:
             words = shlex.split(f"{verb} {_WRITTEN[verb].format(org=org, run=run)}")
