@@ -21,10 +21,12 @@ from tests.catalogue.furnished import Furnished
 from tests.support.people import new_ssh_public_key
 
 PAGES_OF_A_SHAPE = 60
+# Of the forms of one kind on a page.
 TRIES = 10
 # These take away what other forms need, so they are sent last.
 _ENDING = re.compile(
     "/settings|/gates|archive|delete|remove|revoke|uninstall|retire|disable|erase|dismiss| end$"
+    "|rotate"
 )
 
 
@@ -74,7 +76,7 @@ class Forms:
 
     def _time(self, kind: str, addresses: list[str]) -> Time:
         cause = Untimed("it had gone from its page")
-        for address in addresses[:TRIES]:
+        for address in addresses:
             page = self._browser.http.get(address)
             on_page = submissions_in(page.text, address)
             for form in [one for one in on_page if self._kind_of(one) == kind][:TRIES]:

@@ -19,12 +19,13 @@ from edge.web.routes import web_router
 from tests.catalogue.furnished import Furnished
 from tests.support.addresses import ALWAYS, NOT_PAGES, OF_A_PROJECT, OF_THINGS
 
-# Of a list, so many views are enough to reach what is closed or archived.
-FILTERED = 5
+# So many of a list's views reach what is closed or archived, and pages of code are all alike.
+FEW = 5
 
 TERMINAL_SECRET = "0" * 64
 
 _BULK = re.compile("/-/archive/|/export")
+_CODE = re.compile("(/-/(?:files|raw|blame|edit|new|delete|commits?|compare|diff))/.+")
 _NAMED_REPO = re.compile(r"/repos/(?!-/).+?(?=/-/|$)")
 
 
@@ -45,7 +46,7 @@ class Browser:
     def shape_of(self, address: str) -> str:
         """Every name that the samples make has a digit in it, but for some people's."""
         path = _NAMED_REPO.sub("/repos/*", urlsplit(address).path.removeprefix(self.home))
-        path = re.sub(r"(/-/(?:files|raw|blame|edit|new|delete|commits|compare))/.+", r"\1/*", path)
+        path = _CODE.sub(r"\1/*", path)
         return re.sub(r"/[^/]*[\d@][^/]*|(?<=/people)/.+", "/*", path) or "/"
 
     def view_of(self, address: str) -> str:
@@ -61,7 +62,7 @@ class Browser:
             address = waiting.popleft()
             shape = self.view_of(address)
             counts[shape] += 1
-            if counts[shape] > (min(most, FILTERED) if "?" in shape else most):
+            if counts[shape] > (min(most, FEW) if "?" in shape or _CODE.search(address) else most):
                 continue
             started = time.perf_counter()
             page = self.http.get(address)

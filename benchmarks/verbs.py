@@ -59,7 +59,9 @@ _OF_OPERATIONS = {operation.cli: operation for operation in ROUTED.values() if o
 def _run(org: Furnished, words: list[str], directory: Path) -> Time:
     owner = org.owner
     signed_in = {"MYELIN_EDGE": owner.server.url, "MYELIN_TOKEN": owner.token}
-    at_home = {"MYELIN_PROJECT": org.project, "HOME": str(directory)}
+    # Nothing is written to the real home, but the index of verbs is not made anew each time.
+    caches = str(org.work.path.with_name("caches"))
+    at_home = {"MYELIN_PROJECT": org.project, "HOME": str(directory), "XDG_CACHE_HOME": caches}
     started = time.perf_counter()
     done = subprocess.run(
         [MYELIN, *words],
@@ -102,6 +104,8 @@ def _sampled(org: Furnished, names: tuple[str, ...] | list[str]) -> Times:
 
 
 def cli_reads(org: Furnished) -> Times:
+    # The first of all makes the index.
+    _run(org, ["--help"], org.work.path.parent)
     return _sampled(org, QUERIES)
 
 
