@@ -43,7 +43,9 @@ class Forms:
             for kind in {self._kind_of(form) for form in submissions_in(page.text, str(page.url))}:
                 places[kind].append(str(page.url))
         new = [kind for kind in places if not isinstance(self.timed.get(kind), Time)]
-        ending = sorted(filter(_ENDING.search, new), key=lambda kind: ("/settings" in kind, kind))
+        ending = sorted(filter(_ENDING.search, new))
+        # Settings can end the most, and a replay keeps a core busy.
+        ending.sort(key=lambda kind: ("replay" in kind, "/settings" in kind))
         # What the samples share is found first and is the largest. Spare things are ended instead.
         self.timed |= each(sorted({*new} - {*ending}), lambda one: self._time(one, places[one]))
         if also_ending:

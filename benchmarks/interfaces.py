@@ -34,7 +34,6 @@ SMALL_REPO = "ops"
 def _request(org: Furnished, name: str) -> Callable[[], None]:
     """With all that it needs made beforehand."""
     fields, caller = org.sample(name), org.caller_of(name)
-    caller.http.timeout = LONGEST_SECONDS
 
     def request() -> None:
         response = send(caller, name, fields)

@@ -1,4 +1,4 @@
-"""Times every operation and page, on a small installation and on a large one."""
+"""Times every operation, page, form and verb, on a small installation and on a large one."""
 
 import argparse
 import statistics
@@ -10,7 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks import forms, interfaces, large, pages, verbs
-from benchmarks.timing import Time, Times, Untimed
+from benchmarks.timing import LONGEST_SECONDS, Time, Times, Untimed
 from tests.catalogue.furnished import Furnished, installation
 from tests.support.git import WorkTree
 from tests.support.people import Organisation, Person
@@ -99,10 +99,11 @@ def _serve_git(receiver: Receiver, owner: Person) -> None:
 def _time_all(org: Furnished) -> dict[str, Times]:
     timed = {}
     for interface, time_them in INTERFACES.items():
+        # A form may have ended the last token.
+        org.owner = Person(org.owner.server, org.owner.org_name, org.owner.name)
+        org.owner.http.timeout = LONGEST_SECONDS
         started = time.monotonic()
         timed[interface] = time_them(org)
-        # A form may have ended the token.
-        org.owner = Person(org.owner.server, org.owner.org_name, org.owner.name)
         print(f"{interface}: done in {time.monotonic() - started:.0f} s", file=sys.stderr)
     return timed
 

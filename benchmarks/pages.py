@@ -44,10 +44,10 @@ class Browser:
         self.http.get(self.org.owner.sign_in_link()).raise_for_status()
 
     def shape_of(self, address: str) -> str:
-        """Every name that the samples make has a digit in it, but for some people's."""
+        """Every name that the samples make has a digit in it. The others are few."""
         path = _NAMED_REPO.sub("/repos/*", urlsplit(address).path.removeprefix(self.home))
         path = _CODE.sub(r"\1/*", path)
-        return re.sub(r"/[^/]*[\d@][^/]*|(?<=/people)/.+", "/*", path) or "/"
+        return re.sub(r"/[^/]*[\d@][^/]*|(?<=/people)/.+|/DX|/desk", "/*", path) or "/"
 
     def view_of(self, address: str) -> str:
         """A list's filters combine in thousands of ways, which count as one."""
