@@ -6,7 +6,6 @@ from typing import Any
 
 from benchmarks.git import milliseconds
 from benchmarks.timing import (
-    LONGEST_SECONDS,
     READS,
     Times,
     Untimed,
