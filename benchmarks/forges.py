@@ -56,7 +56,7 @@ class Forge:
 
 @contextmanager
 def myelin(directory: Path) -> Iterator[Forge]:
-    with Server(directory / "myelin") as server:
+    with Server(directory / "myelin", MYELIN_TRUSTED_PROXIES="") as server:
         org = Organisation(server)
         # A plain member, so that every request goes through the project's roles.
         member = org.add("bench", "writer")

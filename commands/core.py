@@ -1,13 +1,15 @@
 """The way in for every transport: sign a request in, then `query` or `execute`."""
 
 import asyncio
-import dataclasses
 import secrets
 from collections import defaultdict
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import partial
+from hashlib import sha256
 from weakref import WeakValueDictionary
+
+from msgspec.structs import replace
 
 from commands.access import BAD_TOKEN, AccessMemory, load_directory
 from commands.handlers import COMMAND_HANDLERS, QUERY_HANDLERS
@@ -118,14 +120,13 @@ class Core:
     def _derive(self, session: Session, key: str) -> tuple[str, bytes]:
         """The id of a command's receipt, and its secret."""
         scoped_key = f"{session.org} {session.access.actor} {key}"
-        fingerprint = self.stores.keyring.installation_key.fingerprint
-        receipt_id = fingerprint(f"receipt {scoped_key}".encode())[:16].hex()
-        return receipt_id, fingerprint(f"secret {scoped_key}".encode())
+        secret = self.stores.keyring.installation_key.fingerprint(f"secret {scoped_key}".encode())
+        return sha256(secret).hexdigest()[:32], secret
 
     async def _prepare_and_submit(self, session: Session, job: Job) -> Done:
         async def attempt() -> Done:
             prepared = await self._prepare(session, job)
-            return await self._writer(session).submit(dataclasses.replace(job, prepared=prepared))
+            return await self._writer(session).submit(replace(job, prepared=prepared))
 
         async with await self._turn(session, job):
             for _ in range(MAX_PREPARATIONS - 1):

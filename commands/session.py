@@ -3,10 +3,11 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
+import msgspec
 import psycopg
+from msgspec.structs import replace
 
 from commands.heads import Standing
 from domain.access import Access
@@ -33,8 +34,7 @@ class HeldKeys(dict[str, Key | None]):
         return text_of(sealed, stream, self[sealed.key])
 
 
-@dataclass(frozen=True, slots=True)
-class Snapshot:
+class Snapshot(msgspec.Struct, frozen=True):
     """The organisation's streams and read models, each at least as new as `standing`."""
 
     stores: Stores
@@ -88,8 +88,7 @@ class Snapshot:
         return text_of(sealed, stream, await self.key(sealed.key))
 
 
-@dataclass(frozen=True, slots=True)
-class Session:
+class Session(msgspec.Struct, frozen=True):
     """What a query's handler, and a command's `prepare` and `present`, work with."""
 
     # For background work that a request sets off.

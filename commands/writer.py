@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any, NamedTuple
@@ -34,8 +33,7 @@ RETRY_FOR_SECONDS = 5
 _fields_of = cache(msgspec.structs.fields)
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(msgspec.Struct, frozen=True):
     credential: str
     command: Command[Any, Any, Any]
     request: Input
@@ -63,11 +61,18 @@ class Done(NamedTuple):
     is_replay: bool = False
 
 
+class _Decided(NamedTuple):
+    batch: Draft
+    results: list[Done | Exception]
+    accesses: AccessMemory
+
+
 class Writer:
     def __init__(self, stores: Stores, folds: Folds, organisation: Organisation) -> None:
         self._stores = stores
         self._organisation = organisation
         self._committed = Committed(organisation.id, folds)
+        self._accesses = AccessMemory()
         self.submit = Batcher(self._write).submit
 
     async def _write(self, jobs: list[Job]) -> list[Done | Exception]:
@@ -95,7 +100,7 @@ class Writer:
         async with self._stores.database.held() as held:
             # Usually nobody else has appended and no command is a replay: one round trip.
             if committed.head and (done := await self._append(held, committed.head, jobs, {})):
-                return self._remember(*done)
+                return self._remember(done)
             async with held.connection.transaction():
                 head = await log.lock_head(held, committed.org)
                 if committed.head and committed.head != head:
@@ -104,14 +109,15 @@ class Writer:
                 receipts = await log.read_receipts(held, [job.receipt_id for job in jobs])
                 done = await self._append(held, head, jobs, receipts)
             assert done is not None, "nothing can conflict while the head is locked"
-            return self._remember(*done)
+            return self._remember(done)
 
     async def _append(
         self, held: Held, head: Head, jobs: list[Job], stored: dict[str, Receipt]
-    ) -> tuple[Draft, list[Done | Exception]] | None:
+    ) -> _Decided | None:
         """None if it was decided on outdated state. Refusals count only if that check passes."""
-        # A batch may be thrown away, and its positions used again, so this lasts no longer.
-        batch, receipts, accesses = Draft(head), dict(stored), AccessMemory()
+        batch, receipts = Draft(head), dict(stored)
+        # A batch may be thrown away, and its positions used again, so only a commit hands it back.
+        accesses, self._accesses = self._accesses, AccessMemory()
         results: list[Done | Exception] = []
         for job in jobs:
             try:
@@ -129,7 +135,7 @@ class Writer:
             records=batch.records,
             receipts=[receipt for receipt in receipts.values() if receipt.id not in stored],
         )
-        return (batch, results) if appended else None
+        return _Decided(batch, results, accesses) if appended else None
 
     async def _decide(
         self,
@@ -175,11 +181,12 @@ class Writer:
         if key and job.fingerprint(key) != receipt.fingerprint:
             raise KeyReused("This idempotency key was already used with other input")
 
-    def _remember(self, batch: Draft, results: list[Done | Exception]) -> list[Done | Exception]:
-        committed = self._committed
+    def _remember(self, decided: _Decided) -> list[Done | Exception]:
+        committed, batch = self._committed, decided.batch
+        self._accesses = decided.accesses
         APPENDS.events += len(batch.records)
         committed.head = batch.head
         committed.numbers |= batch.numbers
         for stream, fold in batch.folds.items():
             committed.folds.keep(committed.org, stream, fold)
-        return results
+        return decided.results

@@ -1,21 +1,16 @@
 """One JSON object a line on standard error, from Myelin and its libraries alike."""
 
 import logging
-import os
-from contextlib import suppress
 
 import msgspec
 import structlog
 from structlog.typing import Processor
 
+from store.standard_error import write_line
+
 
 class _StandardError:
-    def _write(self, line: bytes) -> None:
-        # A full disk costs the line, and not the request or the duty that logs it.
-        with suppress(OSError):
-            os.write(2, line + b"\n")
-
-    debug = info = warning = error = exception = critical = _write
+    debug = info = warning = error = exception = critical = staticmethod(write_line)
 
 
 def configure_logging() -> None:

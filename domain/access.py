@@ -97,6 +97,15 @@ class Access:
         return self.person is ANONYMOUS
 
     def rank(self, project_id: str | None) -> Rank:
+        if (rank := self._ranks.get(project_id)) is None:
+            rank = self._ranks[project_id] = self._find_rank(project_id)
+        return rank
+
+    @cached_property
+    def _ranks(self) -> dict[str | None, Rank]:
+        return {}
+
+    def _find_rank(self, project_id: str | None) -> Rank:
         if self.is_anonymous:
             return Rank.NOBODY
         if self.only_project not in (None, project_id):

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Set
-from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl
 
 import msgspec
-from litestar import Response, Router, get
+from litestar import Request, Response, Router, get
 from litestar.handlers import HTTPRouteHandler
 from litestar.types import ASGIApp, Receive, Scope, Send
 
@@ -17,7 +16,7 @@ from domain.fields import repeatable_fields
 from domain.inputs import parse_input
 from domain.operations import API_ROOT, Command, Operation, Query, Route
 from edge.openapi import openapi_document
-from edge.requests import HttpRequest, core_of, header, path_parameter, presented_token, sign_in
+from edge.requests import HttpRequest, header, path_parameter, presented_token, sign_in
 
 MAX_BODY_BYTES = 4 << 20
 
@@ -43,10 +42,11 @@ def error_response(refusal: Refusal) -> Response[bytes]:
     return json_response({"error": error}, refusal.status, headers)
 
 
-def _handler(operation: Operation[Any, Any, Any], route: Route) -> HTTPRouteHandler:
+def _endpoint(operation: Operation[Any, Any, Any], route: Route) -> ASGIApp:
     parameters, repeatable = route.parameters, repeatable_fields(operation.input)
 
-    async def handle(request: HttpRequest) -> ASGIApp:
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        request: HttpRequest = Request(scope, receive)
         session = await sign_in(
             request, presented_token(request), isinstance(operation, Command), admits_runs=True
         )
@@ -61,21 +61,31 @@ def _handler(operation: Operation[Any, Any, Any], route: Route) -> HTTPRouteHand
         parsed = parse_input(operation.input, fields)
         if isinstance(operation, Command):
             key = header(request, b"idempotency-key")
-            output = await core_of(request).execute(session, operation, parsed, key)
+            output = await session.core.execute(session, operation, parsed, key)
         else:
             assert isinstance(operation, Query)
-            output = await core_of(request).query(session, operation, parsed)
-        return partial(_send_json, route.status, msgspec.json.encode(output))
+            output = await session.core.query(session, operation, parsed)
+        body = msgspec.json.encode(output)
+        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+        await send({"type": "http.response.start", "status": route.status, "headers": headers})
+        await send({"type": "http.response.body", "body": body, "more_body": False})
+
+    return answer
+
+
+def _handler(operation: Operation[Any, Any, Any], route: Route) -> HTTPRouteHandler:
+    """Litestar routes the request, and the endpoint answers it as a middleware would.
+
+    Calling a handler and sending its response would take Litestar a fifth of a command's time.
+    """
+    endpoint = _endpoint(operation, route)
+
+    async def unreached() -> None:
+        raise AssertionError("the endpoint has answered")
 
     path = re.sub(r"\{(\w+)\}", r"{\1:str}", route.path)
-    return HTTPRouteHandler(path, http_method=route.method, status_code=route.status)(handle)
-
-
-# Litestar's own way to read a body and to send one takes a fifth of a small command's time.
-async def _send_json(status: int, body: bytes, _: Scope, __: Receive, send: Send) -> None:
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": body, "more_body": False})
+    middleware = [lambda app: endpoint]
+    return HTTPRouteHandler(path, http_method=route.method, middleware=middleware)(unreached)
 
 
 async def _read_body(request: HttpRequest, max_bytes: int) -> bytearray:
@@ -118,6 +128,4 @@ def api_router() -> Router:
     handlers = [
         _handler(operation, route) for operation in OPERATIONS for route in operation.routes
     ]
-    return Router(
-        API_ROOT, route_handlers=[openapi, *handlers], request_max_body_size=MAX_BODY_BYTES
-    )
+    return Router(API_ROOT, route_handlers=[openapi, *handlers])

@@ -6,6 +6,8 @@ from typing import Any, cast
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD_BYTES = 128 << 10
+# More goes straight to the transport, which can pause whoever writes.
+_MAX_HELD_BYTES = 16 << 10
 
 _HEAD_TOO_LARGE = (
     b"HTTP/1.1 431 Request Header Fields Too Large\r\n"
@@ -15,35 +17,38 @@ _HEAD_TOO_LARGE = (
 
 
 class _JoiningTransport:
-    """uvicorn writes head and body apart, which costs a system call and wakes the client twice."""
+    """Holds small writes until the loop has run all else that is ready.
 
-    def __init__(self, transport: asyncio.Transport) -> None:
+    uvicorn writes head and body apart, which costs a system call and wakes the client twice. And
+    the answers to a batch are made faster when no system call comes between them.
+    """
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
         self._transport = transport
-        self._head: bytes | None = None
+        self._loop = loop
+        self._held = b""
         self.is_closing = transport.is_closing
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._transport, name)
 
     def write(self, data: bytes) -> None:
-        if self._head is not None:
-            head, self._head = self._head, None
-            self._transport.writelines((head, data))
-        elif data[:9] == b"HTTP/1.1 ":
-            self._head = data
-            # A stream's body may be long in coming.
-            asyncio.get_running_loop().call_soon(self._flush)
-        else:
-            self._transport.write(data)
+        if len(self._held) + len(data) > _MAX_HELD_BYTES:
+            held, self._held = self._held, b""
+            self._transport.writelines((held, data))
+            return
+        if not self._held:
+            self._loop.call_soon(self._flush)
+        self._held += data
 
     def close(self) -> None:
         self._flush()
         self._transport.close()
 
     def _flush(self) -> None:
-        head, self._head = self._head, None
-        if head is not None and not self._transport.is_closing():
-            self._transport.write(head)
+        held, self._held = self._held, b""
+        if held and not self._transport.is_closing():
+            self._transport.write(held)
 
 
 class HttpConnection(HttpToolsProtocol):
@@ -51,7 +56,7 @@ class HttpConnection(HttpToolsProtocol):
     _held_bytes = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast(asyncio.Transport, _JoiningTransport(transport)))
+        super().connection_made(cast(asyncio.Transport, _JoiningTransport(transport, self.loop)))
         self._close_if_silent()
 
     def data_received(self, data: bytes) -> None:

@@ -1,13 +1,17 @@
 """What surrounds every request: its id, log line and tally, and every answer's headers."""
 
 import re
-import secrets
 import time
+from collections.abc import Awaitable
+from datetime import UTC, datetime
+from random import getrandbits
 from urllib.parse import unquote
 
+import msgspec
 import structlog
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 
+from store.standard_error import write_line_soon
 from store.tallies import ANSWERS
 
 CONTENT_SECURITY_POLICY = (
@@ -23,41 +27,58 @@ _DEFAULT_HEADERS = {
     b"cache-control": b"no-store",
 }
 _KEPT_ESCAPED = re.compile(r"%(2[fF5])")
+_ALL_DEFAULTS = list(_DEFAULT_HEADERS.items())
+_REQUEST_ID = b"x-request-id"
 
-logger = structlog.get_logger()
+
+class _LogLine(msgspec.Struct):
+    """With the fields that structlog gives other lines, at a tenth of its cost."""
+
+    request_id: str
+    method: str | None
+    # Never the path or query: those can hold a sign-in link or a user's words.
+    route: str | None
+    status: int
+    ms: float
+    timestamp: datetime
+    event: str = "request"
+    level: str = "info"
+
+
+def _with_defaults(own: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
+    named = dict(own)
+    if named.keys().isdisjoint(_DEFAULT_HEADERS):
+        return own + _ALL_DEFAULTS
+    return own + [item for item in _ALL_DEFAULTS if item[0] not in named]
 
 
 def enveloped(app: ASGIApp) -> ASGIApp:
     async def handle(scope: Scope, receive: Receive, send: Send) -> None:
-        request_id, started, status = secrets.token_hex(8), time.perf_counter(), 0
+        # The id is no secret, and so needs no system call.
+        request_id, started, status = f"{getrandbits(64):016x}", time.perf_counter(), 0
+        method = str(scope.get("method"))
         if b"%" in scope["raw_path"]:
             scope["path"] = unquote(
                 _KEPT_ESCAPED.sub(r"%25\1", scope["raw_path"].decode("latin-1"))
             )
 
-        async def send_with_headers(message: Message) -> None:
+        def send_with_headers(message: Message) -> Awaitable[None]:
             nonlocal status
             if message["type"] == "http.response.start":
-                status, own = message["status"], list(message["headers"])
-                route = scope.get("path_template")
-                method = str(scope.get("method")) if route else None
-                ANSWERS[method, route].count(status, time.perf_counter() - started)
-                named = {name for name, _ in own}
-                defaults = [item for item in _DEFAULT_HEADERS.items() if item[0] not in named]
-                message["headers"] = [*own, *defaults, (b"x-request-id", request_id.encode())]
-            await send(message)
+                status, route = message["status"], scope.get("path_template")
+                tally = ANSWERS[method if route else None, route]
+                tally.count(status, time.perf_counter() - started)
+                own = [*message["headers"], (_REQUEST_ID, request_id.encode())]
+                message["headers"] = _with_defaults(own)
+            return send(message)
 
         structlog.contextvars.bind_contextvars(request_id=request_id)
         try:
             await app(scope, receive, send_with_headers)
         finally:
-            # The route, never the path or query: those can hold a sign-in link or a user's words.
-            logger.info(
-                "request",
-                method=scope.get("method"),
-                route=scope.get("path_template"),
-                status=status,
-                ms=round((time.perf_counter() - started) * 1000, 1),
-            )
+            ms = int((time.perf_counter() - started) * 10_000) / 10
+            route = scope.get("path_template")
+            line = _LogLine(request_id, method, route, status, ms, datetime.now(UTC))
+            write_line_soon(msgspec.json.encode(line))
 
     return handle

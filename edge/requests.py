@@ -18,7 +18,7 @@ _OF_BROWSERS = ("session", "link", "invitation", "reset")
 
 
 def core_of(request: HttpRequest) -> Core:
-    core: Core = request.app.state.core
+    core: Core = request.app.state["core"]
     return core
 
 
@@ -80,5 +80,5 @@ def limit_stranger(request: HttpRequest) -> None:
 
 
 def _limiter_of(request: HttpRequest) -> Limiter:
-    limiter: Limiter = request.app.state.limiter
+    limiter: Limiter = request.app.state["limiter"]
     return limiter

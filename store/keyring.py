@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.hmac import HMAC
 
 from domain.sealed import BENEATH, ERASED_TEXT, Sealed
 from store.key_mirrors import KEY, destroy_everywhere, marker_of
@@ -49,7 +51,7 @@ class Key:
         self.id = identity
         self._cipher = AESGCM(_derive(secret, "seal"))
         self.wrapper = AESGCM(_derive(secret, "wrap"))
-        self._fingerprint_key = _derive(secret, "fingerprint")
+        self._keyed_hash = HMAC(_derive(secret, "fingerprint"), SHA256())
 
     def seal(self, text: str, stream: str) -> Sealed:
         return Sealed(self.id, _encrypt(self._cipher, text.encode(), stream))
@@ -65,7 +67,9 @@ class Key:
 
     def fingerprint(self, content: bytes) -> bytes:
         """Says whether two inputs are equal, and once the key is gone says nothing."""
-        return hmac.digest(self._fingerprint_key, content, "sha256")
+        keyed_hash = self._keyed_hash.copy()
+        keyed_hash.update(content)
+        return keyed_hash.finalize()
 
 
 def text_of(sealed: Sealed, stream: str, key: Key | None) -> str:

@@ -1,7 +1,6 @@
 """Beginning and ending runs inside any command, and acting as one."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import replace
 
 from commands.core import Core
 from commands.gates.lifecycle import close_gate, withdraw_gates_on
@@ -114,7 +113,7 @@ async def session_for_run(
     session = await core.session(org, str(credential), base_url)
     assert session.access.authority
     run = session.access.authority.run
-    return replace(session, cause=Cause(run.position, run.depth))
+    return session.because_of(Cause(run.position, run.depth))
 
 
 @timer("run-idleness")

@@ -4,11 +4,11 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from commands.access import load_access
 from commands.live.feed import Entry, Feed, Listener, entries_of

@@ -9,8 +9,10 @@ from domain.errors import Conflict, NotFound
 from domain.events import GENESIS_HASH, chain_hash
 from domain.issues.operations import CLOSE_ISSUE, CREATE_ISSUE, CloseIssue, CreateIssue
 from domain.projects.operations import (
+    ADD_MEMBER,
     CREATE_PROJECT,
     REMOVE_MEMBER,
+    AddMember,
     CreateProject,
     RemoveMember,
 )
@@ -111,6 +113,24 @@ def test_a_revocation_by_another_process_stops_a_session_that_had_already_signed
     with pytest.raises(NotFound):
         server.with_core(write_twice)
     assert [issue["title"] for issue in org.admin.get(ISSUES)["items"]] == ["Allowed"]
+
+
+def test_a_grant_in_a_batch_that_was_thrown_away_gives_no_right(server, org):
+    maintainer, guest = org.add("maintainer", "maintainer"), org.add("guest")
+
+    async def grant_too_late(core):
+        granter = await core.sign_in(maintainer.token, "")
+        grantee = await core.sign_in(guest.token, "")
+        await core.execute(granter, CREATE_ISSUE, CreateIssue("DX", "Allowed"))
+        # It takes the very position at which the first try has the grant.
+        org.admin.call("DELETE", "/projects/DX/members/maintainer")
+        return await asyncio.gather(
+            core.execute(granter, ADD_MEMBER, AddMember("DX", "guest")),
+            core.execute(grantee, CREATE_ISSUE, CreateIssue("DX", "Never allowed")),
+            return_exceptions=True,
+        )
+
+    assert list(map(type, server.with_core(grant_too_late))) == [NotFound, NotFound]
 
 
 @pytest.mark.parametrize(
