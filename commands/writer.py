@@ -29,6 +29,7 @@ from store.stores import Stores
 from store.tallies import APPENDS
 
 RETRY_FOR_SECONDS = 5
+GATHER_SECONDS = 0.008
 
 _fields_of = cache(msgspec.structs.fields)
 
@@ -73,7 +74,7 @@ class Writer:
         self._organisation = organisation
         self._committed = Committed(organisation.id, folds)
         self._accesses = AccessMemory()
-        self.submit = Batcher(self._write).submit
+        self.submit = Batcher(self._write, GATHER_SECONDS).submit
 
     async def _write(self, jobs: list[Job]) -> list[Done | Exception]:
         deadline = time.monotonic() + RETRY_FOR_SECONDS
