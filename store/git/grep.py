@@ -147,17 +147,20 @@ def _lines(text: bytes, patterns: Sequence[Pattern]) -> list[Excerpt]:
         line_start, line_end = text.rfind(b"\n", 0, found[0]) + 1, text.index(b"\n", found[0])
         number += text.count(b"\n", position, line_start)
         start = max(line_start, found[0] - LEAD_BYTES)
-        lines.append(_excerpt(text[start : min(line_end, start + LINE_BYTES)], patterns, number))
+        line = text[start : min(line_end, start + LINE_BYTES)]
+        first = (found[0] - start, min(found[1] - start, len(line)))
+        lines.append(_excerpt(line, first, patterns[1:], number))
         position, number = line_end + 1, number + 1
     return lines
 
 
-def _excerpt(line: bytes, patterns: Sequence[Pattern], number: int) -> Excerpt:
-    def characters(size: int) -> int:
-        return len(line[:size].decode(errors="replace"))
-
-    found = filter(None, (pattern.find(line, 0, len(line)) for pattern in patterns))
+def _excerpt(line: bytes, first: Span, others: Sequence[Pattern], number: int) -> Excerpt:
+    found = [first, *filter(None, [pattern.find(line, 0, len(line)) for pattern in others])]
     spans = [(start, end) for start, end in found if start < end]
     if not line.isascii():
-        spans = [(characters(start), characters(end)) for start, end in spans]
-    return Excerpt(line.decode(errors="replace"), joined(spans), number)
+        spans = [(_characters(line[:start]), _characters(line[:end])) for start, end in spans]
+    return Excerpt(line.decode(errors="replace"), joined(spans) if others else spans, number)
+
+
+def _characters(text: bytes) -> int:
+    return len(text.decode(errors="replace"))
