@@ -18,15 +18,30 @@ BODY = "Signing in fails after the session expires.\n\n1. Wait an hour\n2. Reloa
 
 
 def run(forge: Forge, setting: Setting) -> Iterator[Measure]:
-    created = 0
-
-    async def create(connection: Connection, number: int) -> None:
-        issue = {"title": f"Issue {number}", "body": BODY}
-        answer = await connection.post(forge.paths["create issue"], issue)
-        assert msgspec.json.decode(answer)["title"] == issue["title"]
+    creating, created = create(forge, setting.seconds)
+    yield creating
 
     async def list_newest(connection: Connection, _: int) -> None:
         assert (await connection.get(forge.paths["list issues"])).count(b'"title":') == 50
+
+    async def view(connection: Connection, number: int) -> None:
+        answer = await connection.get(_scattered(forge, number, created))
+        assert msgspec.json.decode(answer)["body"] == BODY
+
+    yield Measure("List 50 issues", per_second(forge, setting.seconds, list_newest), "/s")
+    yield from _list_page(forge, setting)
+    yield Measure("View an issue", per_second(forge, setting.seconds, view), "/s")
+    yield comment(forge, setting.seconds, created)
+
+
+def create(forge: Forge, seconds: float) -> tuple[Measure, int]:
+    """With the number of issues that there are afterwards."""
+    created = 0
+
+    async def request(connection: Connection, number: int) -> None:
+        issue = {"title": f"Issue {number}", "body": BODY}
+        answer = await connection.post(forge.paths["create issue"], issue)
+        assert msgspec.json.decode(answer)["title"] == issue["title"]
 
     async def until_readable(connection: Connection, count: int) -> None:
         nonlocal created
@@ -34,12 +49,13 @@ def run(forge: Forge, setting: Setting) -> Iterator[Measure]:
         listed = await connection.get(forge.paths["list issues"])
         assert re.search(rb'/issues/(DX-)?%d"' % count, listed), "the last issue is not listed"
 
-    async def view(connection: Connection, number: int) -> None:
-        path = forge.paths["view issue"].format(number=1 + number * 7919 % created)
-        assert msgspec.json.decode(await connection.get(path))["body"] == BODY
+    rate = per_second(forge, seconds, request, until_readable)
+    return Measure("Create an issue", rate, "/s"), created
 
-    async def comment(connection: Connection, number: int) -> None:
-        path = forge.paths["view issue"].format(number=1 + number * 7919 % created) + "/comments"
+
+def comment(forge: Forge, seconds: float, issues: int) -> Measure:
+    async def request(connection: Connection, number: int) -> None:
+        path = _scattered(forge, number, issues) + "/comments"
         assert msgspec.json.decode(await connection.post(path, {"body": BODY}))["body"] == BODY
 
     async def until_counted(connection: Connection, _: int) -> None:
@@ -48,15 +64,11 @@ def run(forge: Forge, setting: Setting) -> Iterator[Measure]:
         first = await connection.get(forge.paths["view issue"].format(number=1))
         assert re.search(rb'"comment(s|_count)":[1-9]', first), "the first comment is not counted"
 
-    yield Measure(
-        "Create an issue", per_second(forge, setting.seconds, create, until_readable), "/s"
-    )
-    yield Measure("List 50 issues", per_second(forge, setting.seconds, list_newest), "/s")
-    yield from _list_page(forge, setting)
-    yield Measure("View an issue", per_second(forge, setting.seconds, view), "/s")
-    yield Measure(
-        "Comment on an issue", per_second(forge, setting.seconds, comment, until_counted), "/s"
-    )
+    return Measure("Comment on an issue", per_second(forge, seconds, request, until_counted), "/s")
+
+
+def _scattered(forge: Forge, number: int, issues: int) -> str:
+    return forge.paths["view issue"].format(number=1 + number * 7919 % issues)
 
 
 def _list_page(forge: Forge, setting: Setting) -> Iterator[Measure]:
