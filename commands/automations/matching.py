@@ -1,7 +1,9 @@
 """Decides whether an event is one that an automation is for, and what its run would be shown."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from commands.automations.sources import ADMITTED
 from commands.automations.subjects import Facts

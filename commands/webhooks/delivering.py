@@ -1,7 +1,8 @@
 """What a webhook is told of an event, and the course of each delivery."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from commands.automations.matching import sight
 from commands.handlers import as_it_is, decides

@@ -8,13 +8,13 @@ server says that it has not taken it. So none is sent twice, and a crash may cos
 import asyncio
 import re
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from email.utils import parseaddr
 from urllib.parse import urlsplit
 
 import structlog
 from aiosmtplib import SMTP, SMTPException, SMTPRecipientRefused, SMTPResponseException
+from msgspec.structs import replace
 
 from commands.inbox.listing import inbox_of
 from commands.session import Session
