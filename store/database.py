@@ -181,7 +181,7 @@ class Database:
         async def read(held: Held) -> list[TupleRow]:
             async with held.connection.transaction():
                 await held.connection.execute(
-                    "SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off"
+                    "SET LOCAL enable_seqscan = off; SET LOCAL plan_cache_mode = force_custom_plan"
                 )
                 return await held.rows(statement, parameters)
 

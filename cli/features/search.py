@@ -5,7 +5,7 @@ import msgspec
 
 from cli.connection import connect
 from cli.derived import add_verb, show
-from cli.output import print_cursor
+from cli.output import print_cursor, wants_json
 from cli.tables import print_table
 from cli.verbs import Verbs
 from client.terminal import inert
@@ -25,7 +25,7 @@ def _search(arguments: Namespace) -> None:
     }
     request = parse_input(Search, given | {"query": " ".join([arguments.query, *arguments.more])})
     response = connect(arguments).client.send(SEARCH, request, None)
-    if getattr(arguments, "json", False):
+    if wants_json(arguments):
         show(SEARCH, response, arguments)
         return
     results = msgspec.json.decode(response, type=Results)

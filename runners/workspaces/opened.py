@@ -1,7 +1,6 @@
 """One thread's workspace, from taking its lock to removing its plain files."""
 
 import asyncio
-import contextvars
 import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
@@ -24,6 +23,7 @@ from runners.sandbox.sandboxes import Sandboxes
 from runners.workspaces.commands import run_bounded
 from runners.workspaces.layers import PACKER, Vault, packer_command, sandbox_limits
 from store import duties
+from store.background import in_background
 from store.duties import Offices
 from store.keyring import Key
 from store.settings import SetupError
@@ -71,8 +71,7 @@ class OpenWorkspace:
         self._has_begun, self._is_closing = asyncio.Event(), asyncio.Event()
         self._saving = asyncio.Lock()
         self._vault: Vault | None = None
-        # It outlives the request that opened it, so it must not log under that one's id.
-        self.life = asyncio.create_task(self._live(), context=contextvars.Context())
+        self.life = in_background(self._live())
 
     @property
     def is_ready(self) -> bool:
