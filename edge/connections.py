@@ -3,6 +3,7 @@
 import asyncio
 from typing import Any, cast
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD_BYTES = 128 << 10
@@ -60,6 +61,7 @@ class HttpConnection(HttpToolsProtocol):
         self._close_if_silent()
 
     def data_received(self, data: bytes) -> None:
+        self._unset_keepalive_if_required()
         while data and not self.transport.is_closing():
             room = MAX_HEAD_BYTES - self._held_bytes
             if not room:
@@ -68,9 +70,29 @@ class HttpConnection(HttpToolsProtocol):
                 return
             piece, data = data[:room], data[room:]
             self._held_bytes += len(piece)
-            super().data_received(piece)
+            try:
+                self.parser.feed_data(piece)
+            except httptools.HttpParserError:
+                self.send_400_response("That is no valid HTTP request.")
+            except httptools.HttpParserUpgrade as offer:
+                data = self._decline_upgrade() + piece[offer.args[0] :] + data
         if self.cycle is None or self.cycle.response_complete:
             self._close_if_silent()
+
+    def _should_upgrade(self) -> bool:
+        """So uvicorn leaves every such request alone. It would serve it without its body."""
+        return True
+
+    def _decline_upgrade(self) -> bytes:
+        """The head without its offer, to be read again. Java's client offers HTTP/2 by default."""
+        method, version = self.parser.get_method(), self.parser.get_http_version().encode()
+        if method == b"CONNECT":
+            self.send_400_response("This is no proxy.")
+        # The old parser has skipped the body, and may take the connection for ended.
+        self.parser = httptools.HttpRequestParser(self)
+        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)
+        headers = b"".join(b"%s:%s\r\n" % each for each in self.headers if each[0] != b"upgrade")
+        return b"%s %s HTTP/%s\r\n%s\r\n" % (method, self.url, version, headers)
 
     def _close_if_silent(self) -> None:
         """uvicorn times the silence after a response, but not before or within a head."""

@@ -86,6 +86,11 @@ def test_too_large_a_trailer_is_refused_before_it_ends(admin):
     assert status_after(admin.server, start + b"a" * 2 * MAX_HEAD_BYTES) == 431
 
 
+@pytest.mark.parametrize("line", [b"CONNECT / HTTP/1.1", b"nonsense"])
+def test_what_is_no_request_for_this_server_is_refused(server, line):
+    assert status_after(server, line + b"\r\n\r\n") == 400
+
+
 def test_each_request_of_a_connection_may_have_a_head_near_the_limit(admin):
     headers = {"Padding": "a" * (MAX_HEAD_BYTES - 1000)}
     for _ in range(3):
