@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from domain.agents.model import AGENT_DATA
-from domain.inputs import Cursor, Limit, Locator, about, rule
+from domain.inputs import Limit, Locator, about, rule
 from domain.operations import Command, Query, Route
 from domain.repos.operations import READ_REPOS, RepoLocator
 from domain.roles import Capability, Rank
@@ -93,7 +93,8 @@ class WriteFile(ReadFile, frozen=True):
 class ListFiles(NameThread, frozen=True):
     path: FilePath = "."
     limit: Limit = 100
-    cursor: Cursor | None = None
+    # A name has 255 bytes at most, and one that is not UTF-8 is shown in four characters.
+    cursor: Annotated[str, Meta(max_length=1020), about("The name to start after")] | None = None
 
 
 class Checkout(NameThread, frozen=True):

@@ -129,7 +129,7 @@ def _read(channel: Channel, path: str, max_bytes: int) -> None:
 
 def _list(channel: Channel, path: str, after: str, limit: int) -> None:
     def shown(name: str) -> str:
-        return os.fsencode(name).decode(errors="replace")
+        return os.fsencode(name).decode(errors="backslashreplace")
 
     kinds = {stat.S_IFDIR: "directory", stat.S_IFREG: "file", stat.S_IFLNK: "link"}
     entries = []

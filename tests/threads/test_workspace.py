@@ -118,14 +118,17 @@ def test_a_listing_has_kinds_sizes_and_names_of_any_bytes(thread):
 
     thread.output_of(
         r"""mkdir long; echo four > $'odd \xff'; ln -s long link; mkfifo pipe
+        mkdir old; touch old/$(printf '\376%.0s' {1..254}){$'\xfd',$'\xfe'}
         cd long; touch {100..299}$(printf '\001%.0s' {1..250})"""
     )
     assert [tuple(entry.values()) for entry in listing(".").json()["items"]] == [
         ("link", "link", 0),
         ("long", "directory", 0),
-        ("odd \ufffd", "file", 5),
+        (r"odd \xff", "file", 5),
+        ("old", "directory", 0),
         ("pipe", "other", 0),
     ]
+    assert len(thread.person.every(f"{thread.path}/workspace/files", path="old", limit=1)) == 2
     assert len(listing("link").json()["items"]) == 200
     assert [listing(path).status_code for path in ("pipe", "none")] == [404, 404]
 
