@@ -83,9 +83,21 @@ def _handler(operation: Operation[Any, Any, Any], route: Route) -> HTTPRouteHand
     async def unreached() -> None:
         raise AssertionError("the endpoint has answered")
 
-    path = re.sub(r"\{(\w+)\}", r"{\1:str}", route.path)
-    middleware = [lambda app: endpoint]
+    path, middleware = _typed(route.path), [lambda app: endpoint]
     return HTTPRouteHandler(path, http_method=route.method, middleware=middleware)(unreached)
+
+
+def _options(path: str, methods: Set[str]) -> HTTPRouteHandler:
+    """Litestar's own would name only the first method that the path was given."""
+
+    async def allowed() -> Response[None]:
+        return Response(None, status_code=204, headers={"Allow": ", ".join(sorted(methods))})
+
+    return HTTPRouteHandler(_typed(path), http_method="OPTIONS")(allowed)
+
+
+def _typed(path: str) -> str:
+    return re.sub(r"\{(\w+)\}", r"{\1:str}", path)
 
 
 async def _read_body(request: HttpRequest, max_bytes: int) -> bytearray:
@@ -125,7 +137,10 @@ async def openapi() -> Response[bytes]:
 
 
 def api_router() -> Router:
-    handlers = [
-        _handler(operation, route) for operation in OPERATIONS for route in operation.routes
-    ]
-    return Router(API_ROOT, route_handlers=[openapi, *handlers])
+    handlers, methods = [], dict[str, set[str]]()
+    for operation in OPERATIONS:
+        for route in operation.routes:
+            handlers.append(_handler(operation, route))
+            methods.setdefault(route.path, {"OPTIONS"}).add(route.method)
+    options = [_options(path, allowed) for path, allowed in methods.items()]
+    return Router(API_ROOT, route_handlers=[openapi, *options, *handlers])

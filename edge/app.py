@@ -2,6 +2,7 @@
 
 from litestar import Litestar, Response
 from litestar.datastructures import State
+from litestar.exceptions import MethodNotAllowedException
 from litestar.plugins import PluginProtocol
 from litestar.types import ASGIApp
 
@@ -34,6 +35,8 @@ def _on_error(request: HttpRequest, error: Exception) -> Response[bytes]:
     response = _refuse(request, refusal)
     if refusal.retry_after:
         response.set_header("Retry-After", str(refusal.retry_after))
+    if isinstance(error, MethodNotAllowedException):
+        response.headers.update(error.headers or {})
     return response
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable
 
-from litestar import Response, get
+from litestar import Response, route
 
 from edge.api import json_response
 from edge.requests import HttpRequest, core_of
@@ -32,7 +32,8 @@ async def _projector_serves(database: Database) -> bool:
     return is_running and not await outdated(database, PROJECTIONS.values())
 
 
-@get("/readyz")
+# Balancers and monitors ask in each of these ways.
+@route("/readyz", http_method=["GET", "HEAD", "OPTIONS"])
 async def readyz(request: HttpRequest) -> Response[bytes]:
     stores = core_of(request).stores
     checks = {

@@ -55,6 +55,27 @@ def test_a_bad_request_gets_a_short_json_error(admin, method, path, body, status
     assert len(response.content) < 300
 
 
+@pytest.mark.parametrize(("method", "status"), [("OPTIONS", 204), ("HEAD", 405), ("PUT", 405)])
+def test_an_address_names_the_methods_that_it_takes(admin, method, status):
+    response = admin.http.request(method, "/api/v1/projects")
+    assert response.status_code == status
+    assert set(response.headers["Allow"].split(", ")) == {"GET", "POST", "OPTIONS"}
+
+
+@pytest.mark.parametrize("method", ["HEAD", "OPTIONS"])
+def test_readiness_is_checked_however_a_balancer_asks(admin, method):
+    assert admin.http.request(method, "/readyz").status_code == 200
+
+
+@pytest.mark.parametrize("connection", ["Upgrade, HTTP2-Settings", "Upgrade, close"])
+def test_a_request_that_offers_another_protocol_keeps_its_body(admin, connection):
+    headers = {"Connection": connection, "Upgrade": "h2c", "HTTP2-Settings": ""}
+    body = json.dumps({"title": "From Java", "body": "word " * 10_000}).encode()
+    for content in (body, iter([body[:9], body[9:]])):
+        response = admin.http.post("/api/v1/projects/DX/issues", content=content, headers=headers)
+        assert response.json()["title"] == "From Java"
+
+
 def test_a_request_is_logged_under_the_id_that_its_response_carries(server, admin):
     request_id = admin.request("GET", "/issues/DX-7").headers["X-Request-Id"]
 
