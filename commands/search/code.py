@@ -45,12 +45,11 @@ class CodeSearch:
         self._whole: list[Needle] = []
         self._words: list[Needle] = []
         self._sketch = 0
+        self._folded = fold(scope.asked.text) or scope.asked.text
         if scope.expression:
             self._whole = [Needle.expression(scope.expression)]
-        elif pieces:
-            # Names are searched for the query as it was typed, and texts for it folded.
-            typed = " ".join(pieces)
-            self._sketch = _sketch(typed) & _sketch(fold(typed))
+        elif scope.asked.text:
+            self._sketch = sketch_of(words_in(" ".join(pieces).encode()))
             self._whole = [Needle.literal(scope.asked.text)]
             if pieces != [scope.asked.text]:
                 self._words = list(map(Needle.literal, pieces))
@@ -136,30 +135,30 @@ class CodeSearch:
         return [(base + self._score(m), self._hit(repo, commit, m)) for base, m in matches]
 
     def _within_path(self, files: Sequence[File]) -> Sequence[File]:
-        wanted = (self._scope.path or "").lower()
+        wanted = fold(self._scope.path or "")
         if not wanted:
             return files
         if not any(sign in wanted for sign in "*?"):
-            return [file for file in files if wanted in f"/{file.path.lower()}"]
+            return [file for file in files if wanted in f"/{fold(file.path)}"]
         pattern = wanted if wanted.startswith("/") else f"*/{wanted}"
         pattern = pattern.replace("**/", "*").replace("[", "[[]")
-        return [file for file in files if fnmatchcase(f"/{file.path.lower()}", pattern)]
+        return [file for file in files if fnmatchcase(f"/{fold(file.path)}", pattern)]
 
     def _named(self, files: Sequence[File]) -> list[File]:
         """Those whose own name the query is, or is part of."""
-        text = self._scope.asked.text.lower()
+        text = self._folded
         if self._scope.expression:
             return []
-        holding = (file for file in files if text in file.path.lower())
+        holding = (file for file in files if text in fold(file.path))
         return [f for f in holding if "/" in text or text in _name(f.path)][:MAX_FILES]
 
     def _score(self, match: FileMatch) -> float:
         text, name = self._scope.asked.text, _name(match.path)
-        is_named = text.lower() in (name, name.partition(".")[0], match.path.lower())
+        is_named = self._folded in (name, name.partition(".")[0], fold(match.path))
         leads = (line.text[:start] for line in match.lines for start, _ in line.highlights)
         return (
             4 * is_named
-            + 1.5 * (text.lower() in name)
+            + 1.5 * (self._folded in name)
             + 3 * any(map(_DEFINING.search, leads))
             + 0.5 * any(text in line.text for line in match.lines)
             + 0.1 * len(match.lines)
@@ -183,9 +182,5 @@ class CodeSearch:
         )
 
 
-def _sketch(text: str) -> int:
-    return sketch_of(words_in(text.encode()))
-
-
 def _name(path: str) -> str:
-    return posixpath.basename(path).lower()
+    return fold(posixpath.basename(path))

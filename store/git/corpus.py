@@ -18,7 +18,7 @@ from typing import IO
 import msgspec
 
 from domain.code.names import path_text
-from domain.search.words import FOLDING
+from domain.search.words import fold
 from store.git.contents import is_binary
 from store.git.reader import Reader
 from store.git.sketches import SKETCH_BYTES, sketch_of
@@ -93,7 +93,7 @@ def words_in(text: bytes) -> set[bytes]:
     if text.isascii():
         return words
     others = {word for word in words if not word.isascii()}
-    folded = b" ".join(others).decode(errors="replace").translate(FOLDING).encode()
+    folded = fold(b" ".join(others).decode(errors="replace")).encode()
     return (words - others).union(folded.translate(_PARTING).split())
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import re2  # type: ignore[import-untyped]
 
@@ -65,9 +66,12 @@ class Needle(NamedTuple):
         plain = fold(text) or text
         # With (?i), k and s would also match signs outside ASCII, which stops RE2 skipping ahead.
         cased = (f"[{_spelled(one + one.upper() if one.isascii() else one)}]" for one in plain)
+        # Files may hold Hangul and kana in parts, or at half width.
+        spellings = {plain} if text.isascii() else {plain, text, normalize("NFD", text)}
+        others = ["".join(letters), *map(_spelled, sorted(spellings))]
         return cls(
             Pattern.of("".join(cased)),
-            Pattern.of(f"(?i){''.join(letters)}|{_spelled(plain)}"),
+            Pattern.of(f"(?i){'|'.join(others)}"),
             words_in(plain.encode()),
         )
 

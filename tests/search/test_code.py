@@ -1,5 +1,7 @@
 """Searching files, and the palette."""
 
+from unicodedata import normalize
+
 import pytest
 from playwright.sync_api import expect
 
@@ -61,6 +63,15 @@ def test_a_literal_may_begin_and_end_within_words(admin, push):
     push({"a": "x = Socket_Kind.STREAM\n", "b": "“Größe”→天気は晴れ\n", "c": "=>\n"})
     for query, path in {"et_kind.str": "a", "röße”→天": "b", "気は": "b", "=>": "c"}.items():
         assert places(admin, query) == [(path, [1])]
+
+
+def test_a_literal_is_found_however_its_characters_are_stored(admin, push):
+    name, parted = normalize("NFD", "Übung한글.md"), normalize("NFD", "프로그램 がぎぐげ")
+    push({"parted": parted, "narrow": "ﾃﾞｰﾀﾍﾞｰｽ", "quotes": 'x = ""', name: "-"})
+    wanted = {parted: "parted", "프로그램": "parted", "がぎぐげ": "parted", "ﾃﾞｰﾀﾍﾞｰｽ": "narrow"}
+    wanted |= {'""': "quotes", "übung": name, "ubung한글": name, "path:Übung": name}
+    for query, path in wanted.items():
+        assert [title for title, _ in places(admin, query)] == [path], query
 
 
 def test_one_scan_through_many_files_finds_just_those_that_match(admin, push):
