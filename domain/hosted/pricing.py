@@ -1,12 +1,12 @@
 """What a model call can cost at most, and what it did cost. All in integer minor units."""
 
-import unicodedata
 from typing import NamedTuple
 
 import msgspec
 
 from domain.hosted.model import Charge
 from domain.hosted.prompts import Prompt
+from domain.normal_forms import normalised
 
 MILLION = 1_000_000
 # For what a provider adds: its own instructions on tools, and the marks around each part.
@@ -43,6 +43,6 @@ class Prices(NamedTuple):
 def most_input_tokens(prompt: Prompt) -> int:
     """No token is shorter than a byte. Some tokenisers normalise first, which can add bytes."""
     sent = msgspec.json.encode(prompt)
-    normalised = unicodedata.normalize("NFKC", sent.decode()).encode()
+    plain = normalised("NFKC", sent.decode()).encode()
     parts = len(prompt.messages) + len(prompt.tools)
-    return max(len(sent), len(normalised)) + PREAMBLE_TOKENS + parts * TOKENS_FOR_A_PART
+    return max(len(sent), len(plain)) + PREAMBLE_TOKENS + parts * TOKENS_FOR_A_PART

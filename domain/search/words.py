@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import cache
 
+from domain.normal_forms import normalised
+
 MAX_TERM_LENGTH = 64
 # A title is also indexed by its words' first letters, so that it is found while it is being typed.
 PREFIX_LENGTHS = (5, 3)
@@ -49,7 +51,7 @@ FOLDING = _Folding()
 def composed(text: str) -> str:
     """Half-width kana have their voicing marks apart, and only join them at full width."""
     widened = _HALF_WIDTH_KANA.sub(lambda kana: unicodedata.normalize("NFKC", kana[0]), text)
-    return unicodedata.normalize("NFC", widened)
+    return normalised("NFC", widened)
 
 
 def fold(text: str) -> str:

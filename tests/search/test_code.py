@@ -74,6 +74,11 @@ def test_a_literal_is_found_however_its_characters_are_stored(admin, push):
         assert [title for title, _ in places(admin, query)] == [path], query
 
 
+def test_a_long_row_of_accents_stalls_no_search(admin, push):
+    push({"marks": "needle a" + "\u0301\u0323" * 250_000})
+    assert places(admin, "needle") == [("marks", [1])]
+
+
 def test_one_scan_through_many_files_finds_just_those_that_match(admin, push):
     files = {f"d{number % 2}/{number}.txt": f"filler {number}\n" for number in range(2400)}
     push(files | dict.fromkeys(("d0/a", "d0/b", "d1/c"), "a needle\n") | {"d0/old": "needle"})

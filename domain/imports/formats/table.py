@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from unicodedata import normalize
 
 from domain.errors import Invalid
+from domain.normal_forms import normalised
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER, _TOP_CHARACTERS = 50, 1 << 20
@@ -33,7 +33,7 @@ class Row:
 
 
 def folded(heading: str) -> str:
-    return _SPACING.sub(" ", normalize("NFKC", heading)).strip().casefold()
+    return _SPACING.sub(" ", normalised("NFKC", heading)).strip().casefold()
 
 
 def read_rows(text: str, heading: str) -> list[Row] | None:
