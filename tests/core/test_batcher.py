@@ -3,6 +3,7 @@
 import asyncio
 
 from store.batcher import Batcher
+from tests.support.server import run_async
 
 
 def sizes_of_batches(gather_seconds, pauses, rounds):
@@ -24,7 +25,7 @@ def sizes_of_batches(gather_seconds, pauses, rounds):
 
         await asyncio.gather(*map(call, pauses))
 
-    asyncio.run(run())
+    run_async(run())
     return sizes
 
 
