@@ -13,6 +13,7 @@ import msgspec
 from domain.catalogue import OPERATIONS
 from tests.catalogue.samples import SAMPLES
 from tests.support.ci import Probe, simple
+from tests.support.git import WorkTree
 from tests.support.receivers import Receiver
 from tests.support.server import Server
 from tests.support.wedges import Wedge
@@ -75,7 +76,9 @@ class Furnished:
         self.probe = Probe(self.owner)
         self._push()
         self.do("connections.add", name="shop")
-        Wedge(self.owner, work, connections=["shop"], stages=["new", "paid"])
+        # Apart, so that its repository is small whatever history the other has.
+        wedges = WorkTree.init(work.path.with_name(f"{work.path.name}-wedges"))
+        Wedge(self.owner, wedges, connections=["shop"], stages=["new", "paid"])
 
     def _push(self):
         files = {self.path: f"# {self.text('git')}\n", **simple(on="workflow_dispatch")}
