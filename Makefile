@@ -2,6 +2,8 @@ PYTHON ?= python3
 # Each runs an installation of its own.
 WORKERS ?= 2
 BIN := .venv/bin
+# A lock names every package. Resolving it again fails in older pips, such as Debian 12's.
+LOCKED := --quiet --no-compile --no-deps --require-hashes
 # Packages are compiled as they are first imported, since most of their modules never are.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -50,17 +52,17 @@ lock:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Myelin needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
 	@echo "Installing Myelin's Python packages into .venv"
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@$(BIN)/python -m pip install --quiet --no-compile --require-hashes -r requirements.lock
+	@$(BIN)/python -m pip install $(LOCKED) -r requirements.lock
 	@$(BIN)/python -m pip install --quiet --no-deps --editable .
 	@touch $@
 
 .venv/.installed-dev: .venv/.installed requirements-dev.lock
 	@echo "Installing the development tools into .venv"
-	@$(BIN)/python -m pip install --quiet --no-compile --require-hashes -r requirements-dev.lock
+	@$(BIN)/python -m pip install $(LOCKED) -r requirements-dev.lock
 	@touch $@
 
 # For the tests of single sign-on.
 .venv/provider/.installed: tests/identity/provider.lock
 	@$(BIN)/python -m venv --without-pip $(@D)
-	@$(BIN)/python -m pip --python $(@D) install --quiet --no-compile --require-hashes -r $<
+	@$(BIN)/python -m pip --python $(@D) install $(LOCKED) -r $<
 	@touch $@

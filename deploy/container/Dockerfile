@@ -4,7 +4,7 @@ FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 RUN python -m venv /opt/myelin
 COPY requirements.lock ./
-RUN /opt/myelin/bin/pip install --no-cache-dir --require-hashes --requirement requirements.lock
+RUN /opt/myelin/bin/pip install --no-cache-dir --no-deps --require-hashes --requirement requirements.lock
 COPY . ./
 RUN /opt/myelin/bin/pip install --no-cache-dir --no-deps .
 
