@@ -59,13 +59,10 @@ def in_own_lanes(access: Access) -> Sight:
         for audience in audiences_for(access, project.id)
         for state in ("open", "closed")
     ]
-    # The offsets keep the planner from reading whole lanes in place of one issue's rows.
+    # The offset keeps the planner from reading every issue in place of one.
     return Sight(
         f"""EXISTS (
-            SELECT FROM issues, LATERAL (
-                SELECT lane FROM issue_lanes
-                WHERE position = issues.position AND org = issues.org OFFSET 0
-            ) AS filed
+            SELECT FROM issues, unnest(main_lanes) AS lane
             WHERE issues.stream = 'issue/' || {{id}} AND issues.org = %(org)s
             AND lane = ANY({{values}}::uuid[]) AND {NOT_PARKED} OFFSET 0
         )""",

@@ -21,7 +21,8 @@ UNASSIGNED = "unassigned"
 CLOCKED = "clocked"
 
 _PUBLIC, _MAINTAINERS = "public", "maintainers"
-_WEIGHTS = {name: weight << 59 for weight, name in enumerate(reversed(get_args(Priority)))}
+_ABOVE_ALL_TIMES = 1 << 59
+_WEIGHTS = {name: n * _ABOVE_ALL_TIMES for n, name in enumerate(reversed(get_args(Priority)))}
 _YEAR_ONE, _TICK = datetime.min.replace(tzinfo=UTC), timedelta(microseconds=1)
 
 
@@ -68,12 +69,21 @@ def mark(of_facet: str) -> int:
     return int.from_bytes(blake2b(of_facet.encode(), digest_size=8).digest(), signed=True)
 
 
-def ranks_of(issue: IssueState) -> dict[str, int]:
-    """A number for each order. The highest comes first, and none is negative."""
-    created = (issue.created_at - _YEAR_ONE) // _TICK
+def created_rank(issue: IssueState) -> int:
+    return (issue.created_at - _YEAR_ONE) // _TICK
+
+
+def ranks_of(issue: IssueState) -> dict[str, int | None]:
+    """A number for each order. The highest comes first, and none is negative.
+
+    An issue ranks by its creation unless something lifts it. Only then has it a rank of its own
+    in an order, and an entry in that order's index.
+    """
+    created, weight = created_rank(issue), _WEIGHTS[issue.priority]
+    updated = (issue.updated_at - _YEAR_ONE) // _TICK
     return {
         "created": created,
-        "updated": (issue.updated_at - _YEAR_ONE) // _TICK,
-        "priority": _WEIGHTS[issue.priority] + created,
-        "due": (date.max - issue.due).days + 1 if issue.due else 0,
+        "updated": updated if updated > created else None,
+        "priority": weight + created if weight else None,
+        "due": _ABOVE_ALL_TIMES + (date.max - issue.due).days if issue.due else None,
     }

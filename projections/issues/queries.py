@@ -30,10 +30,33 @@ NOT_PARKED = (
 )
 
 
-def _page_statement(column: str, direction: str) -> str:
+def _walk(column: str, direction: str, condition: str = "true") -> str:
+    """The next issues of the source `s`, from one index."""
     beyond = "<" if direction == "DESC" else ">"
+    # CASE hides conditions from the planner, which would guess that next to no row meets them.
+    return f"""
+        SELECT {column} AS rank, position FROM issue_lanes
+        WHERE lane = s.lane AND CASE WHEN marks @> s.marks THEN true END AND {condition}
+        AND ({column}, position) {beyond} (%(rank)s::bigint, %(position)s::bigint)
+        ORDER BY rank {direction}, position {direction} LIMIT {{limit}}
+    """
+
+
+def _walk_lifted(column: str) -> str:
+    """Those with a rank in the column, and those without one whose creation ranks as high.
+
+    So the second walk passes over no lifted issue but those of this page and the earlier ones.
+    """
+    lowest = "(SELECT CASE WHEN count(*) = {limit} THEN min(rank) ELSE 0 END FROM lifted)"
+    is_plain = f"CASE WHEN {column} IS NULL THEN true END AND created >= {lowest}"
+    return f"""
+        WITH lifted AS ({_walk(column, "DESC", f"{column} IS NOT NULL")})
+        SELECT * FROM lifted UNION ALL ({_walk("created", "DESC", is_plain)})
+    """
+
+
+def _page_statement(walk: str, direction: str) -> str:
     order = f"ORDER BY rank {direction}, position {direction}"
-    # CASE hides the marks from the planner, which would guess that next to no row has them.
     return f"""
         SELECT rank, position, (
             SELECT issue::text FROM issues
@@ -42,12 +65,7 @@ def _page_statement(column: str, direction: str) -> str:
         FROM (
             SELECT first.*
             FROM json_to_recordset(%(sources)s::json) AS s(lane uuid, marks bigint[]),
-            LATERAL (
-                SELECT {column} AS rank, position FROM issue_lanes
-                WHERE lane = s.lane AND CASE WHEN marks @> s.marks THEN true END
-                AND ({column}, position) {beyond} (%(rank)s::bigint, %(position)s::bigint)
-                {order} LIMIT {{limit}}
-            ) AS first
+            LATERAL ({walk}) AS first
             {order} LIMIT {{limit}}
         ) AS page
         {order}
@@ -55,11 +73,11 @@ def _page_statement(column: str, direction: str) -> str:
 
 
 _PAGE_STATEMENTS: dict[Sort, str] = {
-    "newest": _page_statement("created", "DESC"),
-    "oldest": _page_statement("created", "ASC"),
-    "updated": _page_statement("updated", "DESC"),
-    "priority": _page_statement("priority", "DESC"),
-    "due": _page_statement("due", "DESC"),
+    "newest": _page_statement(_walk("created", "DESC"), "DESC"),
+    "oldest": _page_statement(_walk("created", "ASC"), "ASC"),
+    "updated": _page_statement(_walk_lifted("updated"), "DESC"),
+    "priority": _page_statement(_walk_lifted("priority"), "DESC"),
+    "due": _page_statement(_walk_lifted("due"), "DESC"),
 }
 
 

@@ -8,9 +8,17 @@ import msgspec
 from domain.events import Record
 from domain.issues.model import IssueState, evolve_issue
 from domain.issues.thread import ISSUE
-from projections.issues.lanes import audiences_of, facets_of, lane, mark, ranks_of
+from projections.issues.lanes import (
+    EVERY_ISSUE,
+    audiences_of,
+    created_rank,
+    facets_of,
+    lane,
+    mark,
+    ranks_of,
+)
 from projections.projection import Projection, as_json
-from store.database import Held
+from store.database import Held, as_array
 
 # `position` is that of the issue's first event, which is unique within its organisation.
 _TABLES = {
@@ -20,6 +28,8 @@ _TABLES = {
             stream text COLLATE "C",
             position bigint NOT NULL,
             issue json NOT NULL,
+            -- Whoever may read one of these may see it.
+            main_lanes uuid[] NOT NULL,
             PRIMARY KEY (stream, org)
         );
         CREATE UNIQUE INDEX ON issues (position, org)
@@ -29,13 +39,13 @@ _TABLES = {
             lane uuid NOT NULL,
             position bigint NOT NULL,
             created bigint NOT NULL,
-            updated bigint NOT NULL,
-            priority bigint NOT NULL,
-            due bigint NOT NULL,
+            updated bigint,
+            priority bigint,
+            due bigint,
             marks bigint[] NOT NULL,
             org text COLLATE "C" NOT NULL
         );
-        CREATE INDEX ON issue_lanes (position)
+        CREATE INDEX ON issue_lanes (lane, created, position)
     """,
     "issue_counts": """
         CREATE TABLE issue_counts (
@@ -47,10 +57,9 @@ _TABLES = {
 }
 
 _FOR_QUERIES = """
-    CREATE INDEX ON issue_lanes (lane, created, position);
-    CREATE INDEX ON issue_lanes (lane, updated, position);
-    CREATE INDEX ON issue_lanes (lane, priority, position);
-    CREATE INDEX ON issue_lanes (lane, due, position);
+    CREATE INDEX ON issue_lanes (lane, updated, position) WHERE updated IS NOT NULL;
+    CREATE INDEX ON issue_lanes (lane, priority, position) WHERE priority IS NOT NULL;
+    CREATE INDEX ON issue_lanes (lane, due, position) WHERE due IS NOT NULL;
     -- Plan for the longest lane. For an average one, reading and sorting it all looks cheap.
     ALTER TABLE issue_lanes ALTER lane SET (n_distinct = 1)
 """
@@ -58,12 +67,13 @@ _FOR_QUERIES = """
 _WRITE = """
     WITH changed AS (
         SELECT * FROM json_to_recordset(%(issues)s::json) AS c(
-            stream text, position bigint, issue json, lanes uuid[], marks bigint[],
-            created bigint, updated bigint, priority bigint, due bigint
+            stream text, position bigint, issue json, main_lanes uuid[], lanes uuid[],
+            marks bigint[], created bigint, updated bigint, priority bigint, due bigint
         )
     ), stored AS (
-        INSERT INTO issues SELECT %(org)s, stream, position, issue FROM changed
-        ON CONFLICT (stream, org) DO UPDATE SET issue = excluded.issue
+        INSERT INTO issues SELECT %(org)s, stream, position, issue, main_lanes FROM changed
+        ON CONFLICT (stream, org) DO UPDATE
+        SET issue = excluded.issue, main_lanes = excluded.main_lanes
     ), filed AS (
         INSERT INTO issue_lanes
         SELECT unnest(lanes), position, created, updated, priority, due, marks, %(org)s FROM changed
@@ -71,6 +81,19 @@ _WRITE = """
     INSERT INTO issue_counts
     SELECT key::uuid, %(org)s, value::integer FROM json_each_text(%(growth)s::json)
     ON CONFLICT (lane) DO UPDATE SET issues = issue_counts.issues + excluded.issues
+"""
+
+_UNFILE = """
+    DELETE FROM issue_lanes WHERE ctid = ANY(ARRAY(
+        SELECT filed.ctid
+        FROM json_to_recordset(%(issues)s::json)
+            AS i(lanes uuid[], created bigint, position bigint),
+        LATERAL (
+            SELECT ctid FROM issue_lanes
+            WHERE lane = ANY(i.lanes) AND created = i.created AND position = i.position
+            AND org = %(org)s OFFSET 0
+        ) AS filed
+    ))
 """
 
 decode_issue = msgspec.json.Decoder(IssueState).decode
@@ -81,22 +104,23 @@ def _lanes_of(issue: IssueState, facets: list[str]) -> list[str]:
     return [lane(project, who, state, each) for who in audiences_of(issue) for each in facets]
 
 
-async def _take_out(database: Held, org: str, streams: set[str]) -> dict[str, tuple[int, str]]:
-    """Removes those issues from their lanes. Gives each one's position and fields."""
+async def _take_out(
+    database: Held, org: str, streams: set[str], growth: Counter[str]
+) -> list[tuple[str, int, IssueState]]:
+    """Removes those issues from their lanes. Gives each one's stream, position and fields."""
     rows = await database.rows(
-        """
-        WITH found AS (
-            SELECT stream, position, issue::text FROM issues
-            WHERE org = %(org)s AND stream = ANY(%(streams)s)
-        ), unfiled AS (
-            DELETE FROM issue_lanes
-            WHERE org = %(org)s AND position = ANY(ARRAY(SELECT position FROM found))
-        )
-        SELECT * FROM found
-        """,
-        {"org": org, "streams": list(streams)},
+        "SELECT stream, position, issue::text FROM issues"
+        " WHERE org = %s AND stream = ANY(%s::text[])",
+        [org, as_array(list(streams))],
     )
-    return {stream: (position, issue) for stream, position, issue in rows}
+    found = [(stream, position, decode_issue(stored)) for stream, position, stored in rows]
+    filed = []
+    for _, position, issue in found:
+        lanes = _lanes_of(issue, facets_of(issue))
+        growth.subtract(lanes)
+        filed.append({"lanes": lanes, "created": created_rank(issue), "position": position})
+    await database.rows(_UNFILE, {"org": org, "issues": as_json(filed)})
+    return found
 
 
 async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
@@ -104,9 +128,8 @@ async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
     issues: dict[str, IssueState] = {}
     growth: Counter[str] = Counter()
     if earlier := {record.stream for record in records} - positions.keys():
-        for stream, (position, stored) in (await _take_out(database, org, earlier)).items():
-            positions[stream], issues[stream] = position, decode_issue(stored)
-            growth.subtract(_lanes_of(issues[stream], facets_of(issues[stream])))
+        for stream, position, issue in await _take_out(database, org, earlier, growth):
+            positions[stream], issues[stream] = position, issue
     for record in records:
         event = ISSUE.decode(record)
         issues[record.stream] = evolve_issue(issues.get(record.stream), event, record)
@@ -116,8 +139,17 @@ async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
         facets = facets_of(issue)
         lanes = _lanes_of(issue, facets)
         growth.update(lanes)
-        row = {"stream": stream, "position": positions[stream], "issue": issue, "lanes": lanes}
-        changed.append({**row, "marks": list(map(mark, facets)), **ranks_of(issue)})
+        changed.append(
+            {
+                "stream": stream,
+                "position": positions[stream],
+                "issue": issue,
+                "main_lanes": _lanes_of(issue, [EVERY_ISSUE]),
+                "lanes": lanes,
+                "marks": list(map(mark, facets)),
+                **ranks_of(issue),
+            }
+        )
     grown = msgspec.json.encode({each: count for each, count in growth.items() if count}).decode()
     await database.rows(_WRITE, {"org": org, "issues": as_json(changed), "growth": grown})
     # Or whether an empty lane had a row would depend on where the batches fell.
