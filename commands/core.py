@@ -7,12 +7,13 @@ from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import partial
 from hashlib import sha256
+from typing import Any
 from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
 from commands.access import BAD_TOKEN, AccessMemory, load_directory
-from commands.handlers import COMMAND_HANDLERS, QUERY_HANDLERS
+from commands.handlers import COMMAND_HANDLERS, OWN_STREAMS, QUERY_HANDLERS
 from commands.heads import Standing, read_standings
 from commands.session import Session, Snapshot
 from commands.threads.hosting import Host
@@ -22,6 +23,7 @@ from domain.agents.authority import RunCredential
 from domain.agents.tokens import read_run_token
 from domain.discovery import modules_in
 from domain.errors import Invalid, Outdated, Refusal, Unauthenticated
+from domain.events import StreamKind
 from domain.operations import Command, Output, Query, Request, Resource, authorize
 from domain.tokens.model import organisation_of, token_id
 from store.batcher import Batcher
@@ -32,6 +34,15 @@ from store.stores import Stores
 
 MAX_KEY_LENGTH = 255
 MAX_PREPARATIONS = 50
+
+
+def _own_stream(
+    session: Session, command: Command[Request, Resource, Output], request: Request
+) -> tuple[StreamKind[Any], str] | None:
+    if name_stream := OWN_STREAMS.get(command.resource):
+        with suppress(Refusal):
+            return name_stream(command.resource(session.access, request))
+    return None
 
 
 class Core:
@@ -100,7 +111,10 @@ class Core:
         if key is not None and not 0 < len(key) <= MAX_KEY_LENGTH:
             raise Invalid(f"The idempotency key must have 1 to {MAX_KEY_LENGTH} characters")
         receipt_id, secret = self._derive(session, key or secrets.token_hex(16))
-        job = Job(session.credential, command, request, request, receipt_id, secret, session.cause)
+        own = _own_stream(session, command, request)
+        job = Job(
+            session.credential, command, request, request, receipt_id, secret, session.cause, own
+        )
         try:
             if COMMAND_HANDLERS[command].prepare:
                 outcome, head, is_replay = await self._prepare_and_submit(session, job)

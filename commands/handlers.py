@@ -9,6 +9,7 @@ import msgspec
 
 from commands.session import Session
 from commands.transaction import Transaction
+from domain.events import StreamKind
 from domain.operations import Command, Output, Query, Request, Resource
 from domain.repos.model import Repo
 
@@ -34,6 +35,9 @@ class CommandHandler:
 
 QUERY_HANDLERS: dict[Query[Any, Any, Any], Answer[Any, Any, Any]] = {}
 COMMAND_HANDLERS: dict[Command[Any, Any, Any], CommandHandler] = {}
+# By the function that finds a command's resource: the kind and id of that resource's own stream.
+# The writer reads a batch's in one round trip.
+OWN_STREAMS: dict[Callable[..., Any], Callable[[Any], tuple[StreamKind[Any], str]]] = {}
 
 
 def answers(

@@ -37,6 +37,12 @@ class Committed:
             self.head, self.foreign_position = head, head.position
             self.numbers.clear()
 
+    async def read_ahead(
+        self, database: Reader, streams: list[tuple[StreamKind[Any], str]]
+    ) -> None:
+        kinds = {kind.stream(identity): kind for kind, identity in streams}
+        await self.folds.read_ahead(database, self.org, kinds, self.foreign_position)
+
 
 @dataclass
 class Draft:

@@ -14,7 +14,7 @@ from commands.gates.lifecycle import close_gate
 from commands.handlers import COMMAND_HANDLERS
 from commands.transaction import Committed, Draft, Tentative, Transaction
 from domain.errors import KeyReused
-from domain.events import Cause
+from domain.events import Cause, StreamKind
 from domain.inputs import Input
 from domain.operations import Command, authorize
 from domain.refs import Organisation
@@ -43,6 +43,8 @@ class Job(msgspec.Struct, frozen=True):
     receipt_id: str
     secret: bytes
     cause: Cause | None
+    # Only a guess at what the handler will read, made before the command's turn.
+    own_stream: tuple[StreamKind[Any], str] | None
 
     def fingerprint(self, key: Key) -> str:
         # Sorted, and without defaults, so that a field added later changes no old fingerprint.
@@ -119,6 +121,7 @@ class Writer:
         batch, receipts = Draft(head), dict(stored)
         # A batch may be thrown away, and its positions used again, so only a commit hands it back.
         accesses, self._accesses = self._accesses, AccessMemory()
+        await self._committed.read_ahead(held, [job.own_stream for job in jobs if job.own_stream])
         results: list[Done | Exception] = []
         for job in jobs:
             try:

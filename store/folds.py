@@ -1,15 +1,20 @@
 """Streams' states, kept in memory and topped up from the log only when they may be behind."""
 
 import asyncio
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import reduce
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-from domain.events import State, StreamKind
+from domain.events import Record, State, StreamKind
 from store import log
 from store.database import Reader
 
 MAX_STREAMS = 20_000
+# Of each stream that is read ahead. A longer one is left until it is asked for.
+MAX_EVENTS_AHEAD = 32
 
 
 class Fold(NamedTuple):
@@ -41,6 +46,28 @@ class Folds:
         async with queue:
             fold = self._if_complete(org, stream, needed)
             return fold or await self._top_up(database, org, kind, stream, queue.needed)
+
+    async def read_ahead(
+        self, database: Reader, org: str, kinds: Mapping[str, StreamKind[Any]], needed: int
+    ) -> None:
+        """Saves `load` a round trip for each of these streams. Nothing else may load meanwhile."""
+        behind = {
+            stream: self._folds.get((org, stream)) or Fold(kind.initial, 0, 0)
+            for stream, kind in kinds.items()
+            if not self._if_complete(org, stream, needed)
+        }
+        if len(behind) < 2:
+            return
+        versions = {stream: fold.version for stream, fold in behind.items()}
+        found: defaultdict[str, list[Record]] = defaultdict(list)
+        for record in await log.read_streams(database, org, versions, MAX_EVENTS_AHEAD):
+            found[record.stream].append(record)
+        for stream, fold in behind.items():
+            if len(records := found[stream]) < MAX_EVENTS_AHEAD:
+                # An event that cannot be folded should fail only whoever loads its stream.
+                with suppress(Exception):
+                    state = reduce(kinds[stream].apply, records, fold.state)
+                    self.keep(org, stream, Fold(state, fold.version + len(records), needed))
 
     def _if_complete(self, org: str, stream: str, needed: int) -> Fold | None:
         fold = self._folds.get((org, stream))

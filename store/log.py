@@ -1,6 +1,6 @@
 """The event log: one gap-free, hash-chained sequence for each organisation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -130,6 +130,20 @@ async def read_stream(
         f"SELECT {COLUMNS} FROM log.events WHERE org = %s AND stream = %s"
         " AND version > %s::integer AND version <= %s::integer ORDER BY version",
         [org, stream, after, after + limit],
+    )
+    return [Record(*row) for row in rows]
+
+
+async def read_streams(
+    database: Reader, org: str, versions: Mapping[str, int], limit: int
+) -> list[Record]:
+    """Of each stream, up to so many of the events that follow its version."""
+    rows = await database.rows(
+        "SELECT found.* FROM json_each_text(%(versions)s::json) AS known, LATERAL ("
+        f"SELECT {COLUMNS} FROM log.events WHERE org = %(org)s AND stream = known.key"
+        " AND version > known.value::integer AND version <= known.value::integer + %(limit)s"
+        " OFFSET 0) AS found ORDER BY version",
+        {"org": org, "versions": msgspec.json.encode(versions).decode(), "limit": limit},
     )
     return [Record(*row) for row in rows]
 

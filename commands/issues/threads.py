@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from commands.access import Streams
+from commands.handlers import OWN_STREAMS
 from commands.inbox.issues import announce_changes
 from commands.session import Session
 from commands.sla.tracking import track_changes
@@ -10,10 +11,12 @@ from commands.transaction import Transaction
 from domain.access import Access
 from domain.errors import Forbidden
 from domain.issues.events import IssueEvent
-from domain.issues.locating import MANAGE_ISSUES, IssueKey, key_of, no_such_issue
+from domain.issues.locating import MANAGE_ISSUES, IssueKey, key_of, no_such_issue, the_issue
 from domain.issues.model import Author, IssueState, may_see
 from domain.issues.thread import ISSUE, Thread
 from projections.issues.queries import read_issues
+
+OWN_STREAMS[the_issue] = lambda key: (ISSUE, key.stream_id)
 
 
 async def open_thread(streams: Streams, access: Access, key: IssueKey) -> Thread:
