@@ -6,7 +6,7 @@ from domain.issues.locating import NameIssue, key_of
 from domain.sla.operations import UPDATE_CLOCKS
 from domain.sla.policy import POLICIES, PolicySet
 from projections.issues.lanes import CLOCKED, audiences_for, lane
-from projections.issues.queries import Source, read_page
+from projections.issues.queries import Source, decode_page, read_page
 from runners.reactors import Reaction, Reactor
 
 # Few enough that people's commands do not wait long behind them.
@@ -22,10 +22,10 @@ async def _update_open_issues(reaction: Reaction) -> None:
     sources = [Source([lane(project, each, "open", CLOCKED)], []) for each in audiences]
     place = None
     while True:
-        issues, place = await session.snapshot.read(
+        stored, place = await session.snapshot.read(
             read_page, session.org, sources, "oldest", place, ISSUES_AT_ONCE
         )
-        keys = [key_of(session.access, issue) for issue in issues]
+        keys = [key_of(session.access, issue) for issue in decode_page(stored)]
         await asyncio.gather(
             *(reaction.execute(UPDATE_CLOCKS, NameIssue(key), step=key) for key in keys)
         )

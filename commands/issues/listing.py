@@ -1,6 +1,7 @@
 """Lists and counts, drawn only from the lanes that the caller may read."""
 
 import re
+from hashlib import sha256
 from operator import attrgetter
 
 from commands.handlers import answers
@@ -14,12 +15,16 @@ from domain.issues.views import Count, Issue
 from domain.issues.vocabulary import VOCABULARIES, TermKind, Vocabulary
 from domain.operations import Page
 from projections.issues.lanes import EVERY_ISSUE, UNASSIGNED, audiences_for, facet, lane, mark
-from projections.issues.queries import Place, Source, count_lanes, read_page
+from projections.issues.queries import Place, Source, count_lanes, decode_page, read_page
+from store.memo import Memo
 
 NOBODY = "@none"
 
 _STATES = ("open", "closed")
 _CURSOR = re.compile(r"([0-9]{1,19})\.([0-9]{1,18})")
+
+# A page is found only by whoever has just read the same rows, and is gone soon after an erasure.
+_presented = Memo(8 << 20, max_seconds=60)
 
 
 @answers(LIST_ISSUES)
@@ -39,11 +44,15 @@ async def list_issues(session: Session, projects: Projects, request: ListIssues)
             for audience in audiences_for(access, project)
             for state in states
         ]
-    issues, last = await session.snapshot.read(
+    stored, last = await session.snapshot.read(
         read_page, session.org, sources, request.sort, _place(request.cursor), request.limit
     )
-    items = await presenter.issues(Issue, issues)
-    return Page(items, f"{last.rank}.{last.position}" if last else None)
+    # Names, terms and keys change only with the access position.
+    shown_at = (session.org, session.snapshot.standing.access_position, session.base_url)
+    items = await _presented.get(
+        (shown_at, sha256(stored).digest()), lambda: presenter.issues(Issue, decode_page(stored))
+    )
+    return Page(list(items), f"{last.rank}.{last.position}" if last else None)
 
 
 def _common_facets(access: Access, request: ListIssues) -> list[str]:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from domain.issues.model import IssueState
 from domain.issues.operations import Sort
 from projections.issues.tables import decode_issue
@@ -80,6 +82,8 @@ _PAGE_STATEMENTS: dict[Sort, str] = {
     "due": _page_statement(_walk_lifted("due"), "DESC"),
 }
 
+decode_page = msgspec.json.Decoder(list[IssueState]).decode
+
 
 async def read_page(
     database: Reader,
@@ -88,8 +92,11 @@ async def read_page(
     sort: Sort,
     after: Place | None,
     limit: int,
-) -> tuple[list[IssueState], Place | None]:
-    """With the place to go on from, if there are more. It walks each source's shortest lane."""
+) -> tuple[bytes, Place | None]:
+    """The issues for `decode_page`, and the place to go on from, if there are more.
+
+    It walks each source's shortest lane.
+    """
     rivals = [lane for source in sources if len(source.lanes) > 1 for lane in source.lanes]
     sizes = await count_lanes(database, rivals) if rivals else {}
     shortest = (
@@ -102,8 +109,8 @@ async def read_page(
         _PAGE_STATEMENTS[sort].format(limit=limit + 1),
         {"org": org, "sources": as_json(shortest), **start._asdict()},
     )
-    issues = [decode_issue(issue) for _, _, issue in rows[:limit] if issue]
-    return issues, Place(*rows[limit - 1][:2]) if len(rows) > limit else None
+    issues = ",".join(issue for _, _, issue in rows[:limit] if issue)
+    return f"[{issues}]".encode(), Place(*rows[limit - 1][:2]) if len(rows) > limit else None
 
 
 async def count_lanes(database: Reader, lanes: Collection[str]) -> dict[str, int]:
