@@ -27,6 +27,10 @@ class CommandHandler:
     present: Present[Any, Any]
     prepare: Answer[Any, Any, Any] | None = None
     turn: Callable[[Any], str] | None = None
+    keep: Callable[[Any], Any] | None = None
+
+    def encode_outcome(self, outcome: object) -> str:
+        return msgspec.json.encode(self.keep(outcome) if self.keep else outcome).decode()
 
     @cached_property
     def outcome_decoder(self) -> msgspec.json.Decoder[Any]:
@@ -51,17 +55,19 @@ def answers(
 
 
 def decides(
-    command: Command[Request, Resource, Output], present: Present[Outcome, Output]
+    command: Command[Request, Resource, Output],
+    present: Present[Outcome, Output],
+    keep: Callable[[Outcome], Outcome] | None = None,
 ) -> Callable[[Decide[Resource, Request, Outcome]], Decide[Resource, Request, Outcome]]:
     """The handler runs in the writer loop, so it must be quick, and it may run more than once.
 
     What it returns is kept in the receipt, with any personal text still sealed. Like an event,
     that may only gain fields with defaults. `present` turns it into the response, the first time
-    and at every replay.
+    and at every replay. `keep` takes out of the receipt what a replay does not use.
     """
 
     def register(decide: Decide[Resource, Request, Outcome]) -> Decide[Resource, Request, Outcome]:
-        COMMAND_HANDLERS[command] = CommandHandler(decide, present)
+        COMMAND_HANDLERS[command] = CommandHandler(decide, present, keep=keep)
         return decide
 
     return register

@@ -170,7 +170,7 @@ class Writer:
             id=job.receipt_id,
             fingerprint=job.fingerprint(key or keyring.installation_key),
             fingerprint_key=key.id if key else None,
-            outcome=msgspec.json.encode(outcome).decode(),
+            outcome=handler.encode_outcome(outcome),
         )
         batch.absorb(streams.draft)
         return Done(outcome, batch.head)

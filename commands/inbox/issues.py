@@ -87,9 +87,9 @@ class _Announcer:
     async def _tell(
         self, why: Reason, people: Iterable[str], source: Target | None = None, detail: str = ""
     ) -> None:
-        if self._event.imported:
-            return
         access, issue = self._tx.access, self._thread.issue
-        known = filter(None, map(access.directory.people.find, people))
+        if self._event.imported or not (others := set(people) - {access.actor}):
+            return
+        known = filter(None, map(access.directory.people.find, others))
         seeing = (person.id for person in known if may_see(access.as_person(person), issue))
         await why.tell(self._tx, self._subject, self._issue, seeing, source, detail)

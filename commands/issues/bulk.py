@@ -4,7 +4,7 @@ from msgspec.structs import asdict
 
 from commands.handlers import decides
 from commands.issues.editing import edit
-from commands.issues.presenting import show_issue
+from commands.issues.presenting import show_issue, without_text
 from commands.issues.vocabulary import vocabulary_of
 from commands.session import Session
 from commands.transaction import Transaction
@@ -20,7 +20,7 @@ async def _show(session: Session, issues: list[IssueState]) -> Page[Issue]:
     return Page([await show_issue(session, issue) for issue in issues])
 
 
-@decides(EDIT_ISSUES, present=_show)
+@decides(EDIT_ISSUES, present=_show, keep=lambda issues: list(map(without_text, issues)))
 async def edit_many(tx: Transaction, chosen: IssueKeys, request: EditIssues) -> list[IssueState]:
     if request == EditIssues(request.keys):
         raise Invalid("Name something to change, such as the status or a label")

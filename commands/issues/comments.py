@@ -1,7 +1,8 @@
 import msgspec
+from msgspec.structs import replace
 
 from commands.handlers import as_it_is, decides
-from commands.issues.presenting import DELETED_TEXT, Presenter
+from commands.issues.presenting import DELETED_TEXT, LEFT_OUT, Presenter
 from commands.issues.threads import open_thread, read_thread, record, require_own_or_maintainer
 from commands.session import Session
 from commands.transaction import Transaction
@@ -27,12 +28,17 @@ class Written(msgspec.Struct):
 
 
 async def _show(session: Session, written: Written) -> Comment:
-    presenter = await Presenter.of(session)
-    shown = await presenter.comment(written.issue, written.comment)
+    presenter, comment = await Presenter.of(session), written.comment
     if session.is_replay:
-        now = (await read_thread(session, written.issue)).comments.get(shown.id)
-        shown.body = await presenter.text(written.issue, now.body) if now else DELETED_TEXT
-    return shown
+        now = (await read_thread(session, written.issue)).comments.get(comment.id)
+        if now is None:
+            return await presenter.comment(written.issue, comment, DELETED_TEXT)
+        comment = replace(comment, body=now.body)
+    return await presenter.comment(written.issue, comment)
+
+
+def _without_text(written: Written) -> Written:
+    return Written(written.issue, replace(written.comment, body=LEFT_OUT))
 
 
 def _existing(thread: Thread, identity: str) -> CommentState:
@@ -41,7 +47,7 @@ def _existing(thread: Thread, identity: str) -> CommentState:
     return thread.comments[identity]
 
 
-@decides(ADD_COMMENT, present=_show)
+@decides(ADD_COMMENT, present=_show, keep=_without_text)
 async def add(tx: Transaction, key: IssueKey, request: AddComment) -> Written:
     issue = (await open_thread(tx, tx.access, key)).issue
     if issue.comment_count >= MAX_COMMENTS:
@@ -50,7 +56,7 @@ async def add(tx: Transaction, key: IssueKey, request: AddComment) -> Written:
     return Written(key, (await record(tx, issue, created)).comments[created.id])
 
 
-@decides(EDIT_COMMENT, present=_show)
+@decides(EDIT_COMMENT, present=_show, keep=_without_text)
 async def edit(tx: Transaction, key: IssueKey, request: EditComment) -> Written:
     thread = await open_thread(tx, tx.access, key)
     comment = _existing(thread, request.comment)

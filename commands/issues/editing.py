@@ -6,7 +6,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from commands.handlers import as_it_is, decides
-from commands.issues.presenting import show_issue
+from commands.issues.presenting import show_issue, without_text
 from commands.issues.threads import open_thread, record
 from commands.issues.vocabulary import label_ids, vocabulary_of
 from commands.transaction import Transaction
@@ -52,31 +52,31 @@ async def close_issue(
     return (await record(tx, issue, credited)).issue
 
 
-@decides(CLOSE_ISSUE, present=show_issue)
+@decides(CLOSE_ISSUE, present=show_issue, keep=without_text)
 async def close(tx: Transaction, key: IssueKey, request: CloseIssue) -> IssueState:
     issue = (await open_thread(tx, tx.access, key)).issue
     events = changes.close(issue, await vocabulary_of(tx, key.project_id), request.reason)
     return (await record(tx, issue, *events)).issue
 
 
-@decides(REOPEN_ISSUE, present=show_issue)
+@decides(REOPEN_ISSUE, present=show_issue, keep=without_text)
 async def reopen(tx: Transaction, key: IssueKey, _: NameIssue) -> IssueState:
     issue = (await open_thread(tx, tx.access, key)).issue
     events = changes.reopen(issue, await vocabulary_of(tx, key.project_id))
     return (await record(tx, issue, *events)).issue
 
 
-@decides(ASSIGN_ISSUE, present=show_issue)
+@decides(ASSIGN_ISSUE, present=show_issue, keep=without_text)
 async def assign(tx: Transaction, key: IssueKey, request: AssignIssue) -> IssueState:
     return await edit(tx, key, EditIssue(request.key, add_assignees=(request.user,)))
 
 
-@decides(UNASSIGN_ISSUE, present=show_issue)
+@decides(UNASSIGN_ISSUE, present=show_issue, keep=without_text)
 async def unassign(tx: Transaction, key: IssueKey, request: AssignIssue) -> IssueState:
     return await edit(tx, key, EditIssue(request.key, remove_assignees=(request.user,)))
 
 
-@decides(EDIT_ISSUE, present=show_issue)
+@decides(EDIT_ISSUE, present=show_issue, keep=without_text)
 async def edit(tx: Transaction, key: IssueKey, request: EditIssue) -> IssueState:
     issue = (await open_thread(tx, tx.access, key)).issue
     if request.if_revision not in (None, issue.revision):

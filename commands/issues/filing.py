@@ -2,7 +2,7 @@
 
 from commands.handlers import decides
 from commands.inbox.issues import announce_issue
-from commands.issues.presenting import show_issue
+from commands.issues.presenting import show_issue, without_text
 from commands.issues.vocabulary import label_ids, vocabulary_of
 from commands.sla.tracking import track_new_issue
 from commands.transaction import Transaction
@@ -19,7 +19,7 @@ from domain.projects.model import Project
 MAX_NUMBER = 999_999_999
 
 
-@decides(CREATE_ISSUE, present=show_issue)
+@decides(CREATE_ISSUE, present=show_issue, keep=without_text)
 async def create(tx: Transaction, project: Project, request: CreateIssue) -> IssueState:
     return await file_issue(tx, project, await tx.next_number(ISSUE, project.id), request)
 

@@ -18,6 +18,8 @@ from domain.sla.clock import next_due, worst_standing
 View = TypeVar("View", bound=Issue)
 
 DELETED_TEXT = "[deleted]"
+# Stands in a receipt for text, which a replay reads afresh.
+LEFT_OUT = Sealed("", b"")
 
 
 class Presenter:
@@ -100,7 +102,7 @@ class Presenter:
             sla_due_at=next_due(issue.clocks) if issue.clocks else None,
         )
 
-    async def comment(self, issue: Placed, comment: CommentState) -> Comment:
+    async def comment(self, issue: Placed, comment: CommentState, body: str = "") -> Comment:
         key = key_of(self.session.access, issue)
         return Comment(
             id=comment.id,
@@ -109,7 +111,7 @@ class Presenter:
             issue=key,
             author=await self.author(issue, comment.author),
             author_id=_account(comment.author),
-            body=await self.text(issue, comment.body),
+            body=body or await self.text(issue, comment.body),
             created_at=comment.created_at,
             edited_at=comment.edited_at,
         )
@@ -155,3 +157,7 @@ async def show_issue(session: Session, issue: IssueState) -> Issue:
         now = (await read_thread(session, place_of(session.access, issue))).issue
         issue = replace(issue, title=now.title, body=now.body)
     return await (await Presenter.of(session)).issue(Issue, issue)
+
+
+def without_text(issue: IssueState) -> IssueState:
+    return replace(issue, title=LEFT_OUT, body=LEFT_OUT)
