@@ -23,7 +23,7 @@ _SPELLING = re.compile(
 )
 # Most texts have none of these, and finding that out is far quicker than the pattern above.
 _SIGN = re.compile(r"@[A-Za-z0-9]|[-#][0-9]|myelin://")
-_TAG = re.compile(r"""(<(?:[^>"]|"[^"]*+")*+>)""")
+_TAG = re.compile(r"""(<(?>(?:[^>"]++|"[^"]*+")*)>)""")
 _VERBATIM = re.compile(r"<(/?)(?:a|code|pre|kbd|samp|tt)[ >]")
 _LINK_TO_REF = re.compile(r'<a href="(myelin://[^"]*)"')
 

@@ -26,18 +26,18 @@ _NAME = (
 # A quote, which may be escaped, a subscript's end, or Markdown's emphasis.
 _CLOSED = r"""(?:\\{0,3}["'])?[\]*`]{0,2}"""
 _GAP = r"[ \t]{0,40}+"
-_SPACE = r"(?:[ \t]|\\\n){1,40}+"
+_SPACE = r"(?>(?:[ \t]|\\\n){1,40})"
 _SIGN = r"(?:=>|:=|\?=|=(?!=)|:(?!:|//)|\uff1a)"
 
 _QUOTED = (
     r'(?:[bru]|\$)?(?:"""(?s:.{0,4000}?)"""|'
     r"'''(?s:.{0,4000}?)'''|"
-    r'\\"(?s:.{0,4000}?)\\"|"(?:[^"\\]|\\(?s:.))*+"|'
+    r'\\"(?s:.{0,4000}?)\\"|"(?>(?:[^"\\]++|\\(?s:.))*)"|'
     r"'[^']*+'|`[^`\n]*+`)"
 )
 _BRACKETED = r"\[[^\[\]]{0,4000}+\]|\{[^{}\n]{0,400}+\}"
 # A separator ends it only before a space or the next assignment: passwords hold them too.
-_BARE = r"""["']?(?:[^\s"'&;,]|[&;,](?![\s&]|$|[\w ]{1,30}=|["'])|["'](?=\w))++"""
+_BARE = r"""["']?(?>(?:[^\s"'&;,]++|[&;,](?![\s&]|$|[\w ]{1,30}=|["'])|["'](?=\w))+)"""
 _VALUE = rf"(?P<value>{_QUOTED}|{_BRACKETED}|{_BARE})"
 _ON_THE_LINE = r"(?:[^\n]|(?<=\\)\n){0,200}?"
 
@@ -51,7 +51,7 @@ _BLOCKS = (
     r"(?s:.*?)(?:-----END [A-Z ]{0,40}-----|\Z))",
     # YAML: the lines that are indented beneath a name, unless they are a mapping of their own.
     rf"^(?P<indent>[ ]{{0,40}}+)(?:- )?[\w.-]{{0,60}}?{_NAME}:{_GAP}"
-    r"(?P<value>(?:[|>][+-]?|(?!\s{1,80}+[\w.-]{1,60}:\s))(?:\n{1,3}(?P=indent)[ ][^\n]*+)++)",
+    r"(?P<value>(?:[|>][+-]?|(?!\s{1,80}+[\w.-]{1,60}:\s))(?>(?:\n{1,3}(?P=indent)[ ][^\n]*+)+))",
     # YAML, INI and .env: a value without quotes may hold spaces.
     rf"^{_GAP}(?:- )?[\w.-]{{0,60}}?(?:{_PASSWORD}|secret)(?::|[ ]{{1,40}}=)[ ]{{1,40}}+"
     r"""(?P<value>[^\s"'`\[][^\n"'`]*+)$""",
@@ -59,7 +59,7 @@ _BLOCKS = (
 _HEADERS = (
     r"authorization:\s{0,3}\w{1,12}[ ]{1,3}(?!\w{1,20}=[\"\[])(?P<value>[\w.~+/=-]+)",
     r"\b(?:bearer|basic)[ ]{1,3}(?!(?-i:[a-z]{1,16}\b))(?P<value>[\w.~+/=-]{8,})",
-    r"""cookie:[ ]{0,3}(?P<value>(?:="[^"\n]*+"|[^\n"'])++)""",
+    r"""cookie:[ ]{0,3}(?P<value>(?>(?:="[^"\n]*+"|[^\n"'=]++|=)+))""",
 )
 _ADDRESSES = (
     r"://[^\s/:@]{0,200}:(?P<value>[^\s/]{1,500}|(?!\d{1,5}/)[^\s@]{1,200})@",

@@ -12,7 +12,7 @@ from domain.workflows.syntax import STATUS_FUNCTIONS, Node, parse_expression
 from domain.workflows.values import ExpressionError, Value, is_true, to_number, to_text
 
 # Braces inside a string do not close it.
-_EMBEDDED = re.compile(r"\$\{\{((?:'[^']*+'|[^'}]++|\}(?!\}))*+)(\}\})?")
+_EMBEDDED = re.compile(r"\$\{\{((?>(?:'[^']*+'|[^'}]++|\}(?!\}))*))(\}\})?")
 
 
 @contextmanager

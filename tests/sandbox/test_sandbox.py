@@ -20,6 +20,10 @@ from runners.sandbox.sandbox import SandboxError, Terminal
 from store.settings import SetupError
 from tests.support.server import run_async
 
+needs_tar_filters = pytest.mark.skipif(
+    not hasattr(tarfile, "tar_filter"), reason="this Python is refused for importing an image"
+)
+
 
 def inside(sandboxes, act, **options):
     async def run():
@@ -169,6 +173,7 @@ def test_the_network_is_reached_only_through_the_guard(sandboxes, tmp_path):
     assert visits == [b"GET /a?b HTTP/1.1"] * 3
 
 
+@needs_tar_filters
 def test_an_imported_root_filesystem_replaces_the_hosts(sandboxes, tmp_path):
     root = tmp_path / "root"
     linked = subprocess.check_output(["ldd", "/bin/sh"], text=True).split()
@@ -184,6 +189,7 @@ def test_an_imported_root_filesystem_replaces_the_hosts(sandboxes, tmp_path):
     assert finished.output == b"imported /bin/sh /usr/bin/*\n"
 
 
+@needs_tar_filters
 def test_an_archive_that_is_no_root_filesystem_is_refused(tmp_path):
     for name, complaint in (("readme", "has no bin/sh"), ("../../outside", "cannot be unpacked")):
         with tarfile.open(tmp_path / "image.tar", "w") as archive:
