@@ -124,12 +124,13 @@ def unpack_cache() -> str:
 
     with tarfile.open(fileobj=sys.stdin.buffer, mode="r|gz") as archive:
         # It can write only what the job itself can, and a virtual environment needs its links.
-        archive.extraction_filter = _replacing
-        archive.extractall("/")
+        archive.extraction_filter = lambda member, _: member
+        # The way is not cleared in that filter, since Python before 3.11.4 never calls it.
+        archive.extractall("/", map(_replacing, archive))
     return ""
 
 
-def _replacing(member: "tarfile.TarInfo", _: str) -> "tarfile.TarInfo":
+def _replacing(member: "tarfile.TarInfo") -> "tarfile.TarInfo":
     path = f"/{member.name}"
     if not member.isdir() and (os.path.islink(path) or os.path.isfile(path)):
         os.unlink(path)

@@ -1,6 +1,7 @@
 """Of what people write for the runner: patterns, versions and environment files."""
 
 import hashlib
+import io
 from datetime import date
 from types import SimpleNamespace
 
@@ -9,7 +10,7 @@ import pytest
 from domain.ci.logs import GROUP_END, GROUP_START
 from domain.redaction import Redactor
 from runners.ci.actions.versions import conda_version, node_alias, version_in_file
-from runners.ci.file_tool import Patterns, hash_files
+from runners.ci.file_tool import Patterns, hash_files, pack_cache, unpack_cache
 from runners.ci.journal import Journal
 from runners.ci.output import OutputReader
 from runners.ci.scripts import read_assignments
@@ -35,6 +36,26 @@ def test_patterns_are_those_of_githubs_actions(tmp_path, monkeypatch):
     assert found("[!a].p?", "missing") == ["b.py"]
     assert hash_files(["*.txt"]) == hashlib.sha256(hashlib.sha256(b"a.txt").digest()).hexdigest()
     assert hash_files(["missing", "/etc/passwd"]) == ""
+
+
+def test_a_cache_replaces_the_files_and_links_that_are_in_its_way(tmp_path, monkeypatch):
+    cached, other, archive = tmp_path / "cached", tmp_path / "other", io.BytesIO()
+    cached.mkdir()
+    for name in ("soft", "hard"):
+        (cached / name).write_text("cached")
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", SimpleNamespace(buffer=archive))
+        pack_cache([str(cached)])
+    other.write_text("other")
+    for path in cached.iterdir():
+        path.unlink()
+    (cached / "soft").symlink_to(other)
+    (cached / "hard").hardlink_to(other)
+
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=io.BytesIO(archive.getvalue())))
+    unpack_cache()
+    assert [path.read_text() for path in cached.iterdir()] == ["cached", "cached"]
+    assert other.read_text() == "other"
 
 
 @pytest.mark.parametrize(
