@@ -53,6 +53,9 @@ class Snapshot(msgspec.Struct, frozen=True):
         state: State = fold.state
         return state
 
+    async def newest(self) -> "Snapshot":
+        return replace(self, standing=await self.standings.submit(self.org) or self.standing)
+
     async def read(
         self,
         query: Callable[Concatenate[Database, Arguments], Awaitable[Rows]],

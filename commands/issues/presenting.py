@@ -1,6 +1,6 @@
 """Turns issues and their parts into responses: opens their text, and puts names to ids."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -23,7 +23,7 @@ LEFT_OUT = Sealed("", b"")
 
 
 class Presenter:
-    """For one response. A page of issues repeats its people and projects, so it remembers them."""
+    """For one response. A page of issues repeats its people, so it remembers them."""
 
     def __init__(self, session: Session, vocabularies: Vocabularies) -> None:
         self.session = session
@@ -31,7 +31,6 @@ class Presenter:
         self._refs = session.ref("issue/issue", "")
         self._pages = session.web_url("/issues/")
         self._names: dict[str, str] = {}
-        self._projects: dict[str, tuple[str, Mapping[str, Term]]] = {}
 
     @classmethod
     async def of(cls, session: Session) -> "Presenter":
@@ -55,10 +54,13 @@ class Presenter:
     async def text(self, issue: Placed, sealed: Sealed) -> str:
         return await self.session.snapshot.open(sealed, ISSUE.stream(issue.stream_id))
 
-    def _meet(self, project_id: str) -> tuple[str, Mapping[str, Term]]:
-        prefix = self.session.access.directory.projects[project_id].prefix
-        self._projects[project_id] = (prefix, self.vocabularies.of(project_id).terms)
-        return self._projects[project_id]
+    async def terms(self, project_id: str, named: Iterable[str | None]) -> Mapping[str, Term]:
+        """The project's, with those named: an issue may be newer than the request's snapshot."""
+        known = self.vocabularies.of(project_id).terms
+        if all(term in known for term in named if term):
+            return known
+        self.vocabularies = await (await self.session.snapshot.newest()).load(VOCABULARIES)
+        return self.vocabularies.of(project_id).terms
 
     async def issue(self, view: type[View], issue: IssueState) -> View:
         (shown,) = await self.issues(view, [issue])
@@ -67,10 +69,12 @@ class Presenter:
     async def issues(self, view: type[View], issues: Sequence[IssueState]) -> list[View]:
         texts = (text for issue in issues for text in (issue.title, issue.body, issue.author))
         keys = await self.session.snapshot.keys_of(texts)
-        return [self._issue(view, issue, keys) for issue in issues]
+        return [await self._issue(view, issue, keys) for issue in issues]
 
-    def _issue(self, view: type[View], issue: IssueState, keys: HeldKeys) -> View:
-        prefix, terms = self._projects.get(issue.project_id) or self._meet(issue.project_id)
+    async def _issue(self, view: type[View], issue: IssueState, keys: HeldKeys) -> View:
+        named = (issue.status, issue.type, issue.milestone, *issue.labels)
+        terms = await self.terms(issue.project_id, named)
+        prefix = self.session.access.directory.projects[issue.project_id].prefix
         key, stream = f"{prefix}-{issue.number}", ISSUE.stream(issue.stream_id)
         milestone = terms[issue.milestone] if issue.milestone else None
         return view(
@@ -141,7 +145,7 @@ class Presenter:
             target_ref=self._refs + other_key,
             title=await self.text(other, other.title),
             state=other.state,
-            status=self.vocabularies.of(other.project_id).terms[other.status].name,
+            status=(await self.terms(other.project_id, [other.status]))[other.status].name,
             category=other.category,
             created_at=relation.created_at,
         )

@@ -54,7 +54,7 @@ async def _entry(
     entry = TimelineEntry(moment.kind, actor, moment.at, _PLAIN.get(moment.kind, ""))
     match about:
         case IssueUpdated():
-            entry.summary = _describe(presenter, issue, about)
+            entry.summary = await _describe(presenter, issue, about)
             if about.by_ref and session.access.rank(about.by_project) >= Rank.READER:
                 entry.ref = about.by_ref
         case RelationState():
@@ -72,8 +72,10 @@ async def _entry(
     return entry
 
 
-def _describe(presenter: Presenter, issue: IssueState, change: IssueUpdated) -> str:
-    terms = presenter.vocabularies.of(issue.project_id).terms
+async def _describe(presenter: Presenter, issue: IssueState, change: IssueUpdated) -> str:
+    labels = (*change.added, *change.removed) if change.change_kind == "labels" else ()
+    named = (change.status, change.type, change.milestone, *labels)
+    terms = await presenter.terms(issue.project_id, named)
     match change.change_kind:
         case "title":
             return "changed the title"

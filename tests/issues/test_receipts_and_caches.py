@@ -2,8 +2,19 @@
 
 import asyncio
 
+import pytest
+
 from domain.errors import NotFound
 from domain.issues.comment_operations import ADD_COMMENT, AddComment
+from domain.issues.locating import NameIssue
+from domain.issues.operations import (
+    LIST_ISSUES,
+    READ_TIMELINE,
+    VIEW_ISSUE,
+    ListIssues,
+    ReadTimeline,
+)
+from domain.issues.relation_operations import LIST_RELATIONS
 from store.folds import MAX_EVENTS_AHEAD
 
 LONG = "A long story. " * 2000
@@ -29,6 +40,33 @@ def test_a_list_shows_a_renamed_label_at_once(admin, file):
     assert admin.get("/issues")["items"][0]["labels"] == ["old"]
     admin.call("PATCH", "/projects/DX/labels/old", name="new")
     assert admin.get("/issues")["items"][0]["labels"] == ["new"]
+
+
+@pytest.mark.parametrize(
+    ("query", "asked"),
+    [
+        (LIST_ISSUES, ListIssues()),
+        (VIEW_ISSUE, NameIssue("DX-1")),
+        (READ_TIMELINE, ReadTimeline("DX-1")),
+        (LIST_RELATIONS, NameIssue("DX-2")),
+    ],
+    ids=["list", "view", "timeline", "relations"],
+)
+def test_a_read_names_terms_that_were_made_after_it_began(server, admin, file, edit, query, asked):
+    admin.post(f"/issues/{file()}/relations", relation="blocks", target=file())
+
+    async def overtaken(core):
+        session = await core.sign_in(admin.token, "")
+        await core.query(session, LIST_ISSUES, ListIssues())
+        admin.post("/projects/DX/issue-statuses", name="Triage", category="todo")
+        edit("DX-1", status="Triage", labels=["new"])
+        admin.get("/issues")  # It waits for the projector.
+        answer = await core.query(session, query, asked)
+        return answer, await core.query(await core.refresh(session), query, asked)
+
+    answer, afterwards = server.with_core(overtaken)
+    assert answer == afterwards
+    assert "Triage" in repr(answer)
 
 
 def test_a_batch_comments_on_issues_that_its_writer_has_never_read(server, admin, file):
