@@ -74,6 +74,28 @@ def test_every_filter_and_order_agrees_with_the_issues_themselves(
     assert rows() == live
 
 
+def test_imported_issues_are_listed_by_their_own_dates(admin, file, listed):
+    file()
+    records = [
+        {"created_at": "2020-01-01T00:00:00Z", "updated_at": "2024-01-01T00:00:00Z"},
+        {"created_at": "2022-01-01T00:00:00Z"},
+        {"created_at": "2018-01-01T00:00:00Z", "priority": "low", "due": "9999-12-31"},
+        {"created_at": "2021-01-01T00:00:00Z", "updated_at": "2021-06-01T00:00:00Z"},
+    ]
+    for number, record in enumerate(records, 2):
+        record |= {"source_id": str(number), "number": number, "title": "Old"}
+    admin.post("/projects/DX/issue-imports/first", records=records)
+    expected = {
+        "newest": [1, 3, 5, 2, 4],
+        "oldest": [4, 2, 5, 3, 1],
+        "updated": [1, 2, 3, 5, 4],
+        "priority": [4, 1, 3, 5, 2],
+        "due": [4, 1, 3, 5, 2],
+    }
+    for sort, numbers in expected.items():
+        assert listed(sort=sort) == [f"DX-{number}" for number in numbers], sort
+
+
 @pytest.mark.parametrize("cursor", ["x", "1", "-1.1", "9999999999999999999.1"])
 def test_a_made_up_cursor_is_refused(admin, cursor):
     assert admin.request("GET", "/issues", cursor=cursor).status_code == 422
