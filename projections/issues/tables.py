@@ -104,23 +104,13 @@ def _lanes_of(issue: IssueState, facets: list[str]) -> list[str]:
     return [lane(project, who, state, each) for who in audiences_of(issue) for each in facets]
 
 
-async def _take_out(
-    database: Held, org: str, streams: set[str], growth: Counter[str]
-) -> list[tuple[str, int, IssueState]]:
-    """Removes those issues from their lanes. Gives each one's stream, position and fields."""
-    rows = await database.rows(
+async def _read_stored(database: Held, org: str, streams: set[str]) -> list[tuple[str, int, str]]:
+    """Each one's stream, position and fields."""
+    return await database.rows(
         "SELECT stream, position, issue::text FROM issues"
         " WHERE org = %s AND stream = ANY(%s::text[])",
         [org, as_array(list(streams))],
     )
-    found = [(stream, position, decode_issue(stored)) for stream, position, stored in rows]
-    filed = []
-    for _, position, issue in found:
-        lanes = _lanes_of(issue, facets_of(issue))
-        growth.subtract(lanes)
-        filed.append({"lanes": lanes, "created": created_rank(issue), "position": position})
-    await database.rows(_UNFILE, {"org": org, "issues": as_json(filed)})
-    return found
 
 
 async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
@@ -128,8 +118,14 @@ async def _apply(database: Held, org: str, records: Sequence[Record]) -> None:
     issues: dict[str, IssueState] = {}
     growth: Counter[str] = Counter()
     if earlier := {record.stream for record in records} - positions.keys():
-        for stream, position, issue in await _take_out(database, org, earlier, growth):
+        filed = []
+        for stream, position, stored in await _read_stored(database, org, earlier):
+            issue = decode_issue(stored)
             positions[stream], issues[stream] = position, issue
+            lanes = _lanes_of(issue, facets_of(issue))
+            growth.subtract(lanes)
+            filed.append({"lanes": lanes, "created": created_rank(issue), "position": position})
+        await database.rows(_UNFILE, {"org": org, "issues": as_json(filed)})
     for record in records:
         event = ISSUE.decode(record)
         issues[record.stream] = evolve_issue(issues.get(record.stream), event, record)
