@@ -90,11 +90,10 @@ class Feed:
             await asyncio.sleep(PAUSE_SECONDS)
 
     async def _catch_up(self) -> None:
-        before = self.snapshot
-        standing = await before.standings.submit(before.org)
-        if standing is None or standing.position <= self.position:
+        snapshot = await self.snapshot.newest()
+        standing = snapshot.standing
+        if standing.position <= self.position:
             return
-        snapshot = Snapshot(before.stores, before.folds, before.standings, standing)
         directory, records = await load_directory(snapshot), await self._read_to(standing.position)
         if records is None:
             # Too much at once. Each stream goes through the log at its own pace.
